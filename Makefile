@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo serve test lint protos lock clean
+
+demo: .venv/.server ## Play one game of each kind on a private server.
+	$(BIN)/python examples/demo.py
+
+serve: .venv/.server ## Serve on loopback, with games in memory.
+	$(BIN)/scurry serve
+
+test: .venv/.dev ## Run the tests, on a real Redis.
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore tests/deploy
+
+lint: .venv/.dev ## Check style, types, imports and the protos.
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: .venv/.dev ## Pin what pyproject.toml asks for.
+	$(LOCK) --extra server --output-file requirements/server.txt
+	$(LOCK) --all-extras --group dev --output-file requirements/dev.txt
+
+clean:
+	rm -rf .venv .tools
+
+LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+	--no-annotate --custom-compile-command "make lock"
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Scurry needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.%: requirements/%.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement $< --editable .
+	@touch $@
