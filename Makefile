@@ -12,11 +12,17 @@ serve: .venv/.server ## Serve on loopback, with games in memory.
 test: .venv/.dev ## Run the tests, on a real Redis.
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore tests/deploy
 
-lint: .venv/.dev ## Check style, types, imports and the protos.
+lint: .venv/.dev .tools/.protoc ## Check style, types, imports and the protos.
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/buf format --diff --exit-code protos
+	$(GENERATE) --check
+
+protos: .tools/.protoc ## Generate the Python code for protos/.
+	$(GENERATE)
 
 lock: .venv/.dev ## Pin what pyproject.toml asks for.
 	$(LOCK) --extra server --output-file requirements/server.txt
@@ -25,6 +31,7 @@ lock: .venv/.dev ## Pin what pyproject.toml asks for.
 clean:
 	rm -rf .venv .tools
 
+GENERATE := .tools/protoc/bin/python tools/generate_protos.py
 LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-annotate --custom-compile-command "make lock"
 
@@ -34,4 +41,11 @@ $(BIN)/python:
 
 .venv/.%: requirements/%.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --requirement $< --editable .
+	@touch $@
+
+.tools/.protoc: tools/generate_protos.txt | .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .tools/protoc
+	$(BIN)/uv pip install --quiet --python .tools/protoc --requirement $<
+	mkdir -p .tools/googleapis/google/rpc
+	cp .tools/protoc/lib/*/site-packages/google/rpc/status.proto .tools/googleapis/google/rpc
 	@touch $@
