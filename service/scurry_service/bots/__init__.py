@@ -1,0 +1,1 @@
+"""Players that choose through the rules alone. None ever sees the dice to come."""

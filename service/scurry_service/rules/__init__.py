@@ -1,0 +1,8 @@
+"""The two games and their boards, with no I/O, clock or randomness.
+
+`match`, `events` and each game's `play` are the rules themselves, on plain classes.
+`ruleset`, `messages` and `words` carry them to and from protobuf.
+"""
+
+# Goes up when a rule changes, so that a game in progress keeps the rules it began with.
+RULES_VERSION = 1

@@ -1,0 +1,63 @@
+"""All that the rest of the service knows about a game: one class for each kind to fill in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from scurry import v1
+from scurry_service.rules.match import MAX_PLAYERS, MIN_PLAYERS, Match
+from scurry_service.rules.problems import Problems
+
+M = TypeVar("M", bound=Match)
+
+
+class Ruleset(ABC, Generic[M]):
+    """One kind of game on one valid board. It never changes, so games share it."""
+
+    kind: ClassVar[v1.GameKind.ValueType]
+    field: ClassVar[str]  # Its name in the oneofs of Board and Position.
+    title: ClassVar[str]
+    die_faces: ClassVar[tuple[int, ...]]
+    cat_face: ClassVar[int] = 0  # The pips that come with a cat.
+    rolls_off: ClassVar[bool] = False  # Whether the dice choose who starts.
+
+    player_counts: Sequence[int] = range(MIN_PLAYERS, MAX_PLAYERS + 1)
+
+    def __init__(self, board: v1.Board) -> None:
+        self.board = board
+        self.encoded = board.SerializeToString()
+
+    @staticmethod
+    @abstractmethod
+    def fill_defaults(board: v1.Board) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def check_board(board: v1.Board, problems: Problems) -> None:
+        """Report on a board whose defaults are filled in."""
+
+    @abstractmethod
+    def check_position(self, position: v1.Position, seats: int, problems: Problems) -> None: ...
+
+    @abstractmethod
+    def set_up(self, seats: int) -> M: ...
+
+    @abstractmethod
+    def read(self, position: v1.Position) -> M:
+        """A match at a valid position, yet to be started or resumed."""
+
+    @abstractmethod
+    def write(self, match: M, position: v1.Position) -> None:
+        """Overwrite a position with that of a match."""
+
+    @abstractmethod
+    def drop_seat(self, position: v1.Position, seat: int) -> None:
+        """Take a seat out of a starting position; later seats close up."""
+
+    def resume(self, game: v1.Game) -> M:
+        """The match that a game is in the middle of."""
+        match = self.read(game.position)
+        match.resigned = [player.resigned for player in game.players]
+        offered = [option.id for option in game.options]
+        match.resume(game.current_seat, game.turn, game.die.pips, offered)
+        return match

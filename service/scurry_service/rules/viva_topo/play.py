@@ -1,0 +1,221 @@
+"""The rules of Viva Topo."""
+
+from typing import Final, NamedTuple
+
+from scurry_service.rules.events import CatMoved, CheeseMoved, Holder, MouseMoved, Option
+from scurry_service.rules.match import PASS, Match
+
+# A mouse's spot is its space while it runs, and below zero once it has stopped.
+START: Final = 0
+CAUGHT: Final = -1
+PARADISE: Final = -2  # House N is PARADISE - N.
+
+CAT_FACE: Final = 1
+MAX_PIPS: Final = 5
+
+
+def place_of(spot: int) -> tuple[str, int]:
+    """A spot as a place, and the number of its house or 0."""
+    if spot < PARADISE:
+        return "house", PARADISE - spot
+    return {START: "start", CAUGHT: "caught", PARADISE: "paradise"}.get(spot, "track"), 0
+
+
+class House(NamedTuple):
+    entrances: tuple[int, ...]
+    slices: int
+
+
+class Board:
+    def __init__(
+        self,
+        track_length: int,
+        space_capacity: int,
+        houses: list[House],
+        paradise_slices: int,
+        cat_route: list[int],
+        cat_face_move_required: bool,
+        landing_on_cat_is_caught: bool,
+    ) -> None:
+        self.track_length = track_length
+        self.space_capacity = space_capacity
+        self.houses = houses
+        # Refuge 0 is paradise, and refuge N is house N.
+        self.refuge_slices = [paradise_slices, *[house.slices for house in houses]]
+        self.cat_route = cat_route
+        self.cat_face_move_required = cat_face_move_required
+        self.landing_on_cat_is_caught = landing_on_cat_is_caught
+        # Both by the space that a mouse leaves, then by the steps that it takes.
+        spaces, steps = range(track_length + 1), range(MAX_PIPS + 1)
+        self.advances = [[self._advance(space, n) for n in steps] for space in spaces]
+        self.hideouts = [[self._hideouts(space, n) for n in steps] for space in spaces]
+
+    def cat_path(self, step: int) -> list[int]:
+        """The spaces that the cat sweeps on its way to an entry of its route."""
+        old, new = self.cat_route[step - 1], self.cat_route[step]
+        if new > old:
+            return list(range(old + 1, new + 1))
+        return [*range(old + 1, self.track_length + 1), *range(START, new + 1)]
+
+    def _advance(self, space: int, steps: int) -> Option:
+        if space + steps > self.track_length:
+            return Option("paradise", space, from_space=space)
+        return Option("move", space, space + steps, from_space=space, to_space=space + steps)
+
+    def _hideouts(self, space: int, steps: int) -> list[Option]:
+        return [
+            Option("house", space, number, from_space=space, house=number)
+            for number, house in enumerate(self.houses, 1)
+            if any(space <= entrance < space + steps for entrance in house.entrances)
+        ]
+
+
+class VivaTopo(Match):
+    """`families` has the spot of each seat's mice, `scores` its slices, `pieces` each refuge's."""
+
+    def __init__(
+        self,
+        board: Board,
+        families: list[list[int]],
+        slices: list[int],
+        pieces: list[int],
+        cat_step: int,
+    ) -> None:
+        super().__init__(slices)
+        self.board = board
+        self.families = families
+        self.pieces = pieces
+        self.cat_step = cat_step
+        self.crowd = [0] * (board.track_length + 1)  # How many mice are on each space.
+        self.running = 0
+        for family in families:
+            for spot in family:
+                if spot >= START:
+                    self.crowd[spot] += 1
+                    self.running += 1
+
+    def find_options(self) -> list[Option]:
+        board, pips = self.board, self.pips
+        options: list[Option] = []
+        can_advance = False
+        previous = CAUGHT
+        for space in sorted(self.families[self.seat]):
+            if space <= previous:  # It has stopped, or shares the options of the mouse before.
+                continue
+            previous = space
+            steps = pips
+            if space + steps <= board.track_length:
+                while steps and self.crowd[space + steps] >= board.space_capacity:
+                    steps -= 1
+            if steps:
+                options.append(board.advances[space][steps])
+                can_advance = True
+            options += board.hideouts[space][pips]
+        if not can_advance or (pips == CAT_FACE and not board.cat_face_move_required):
+            options.append(PASS)
+        return options
+
+    def appeal(self, option: Option) -> int:
+        """Run on, and hide only when the cat is near."""
+        if option.kind == "pass":
+            return 0
+        if option.kind == "paradise":
+            return 400 if self.pieces[0] else 1
+        hunted = self._cat_moves_to(option.from_space) <= 2
+        if option.kind == "house":
+            prize = self.board.refuge_slices[option.house] if self.pieces[option.house] else 0
+            return 500 + prize if prize and (hunted or not self.pieces[0]) else -1
+        if self._cat_moves_to(option.to_space) <= 2 and not hunted:
+            return -2
+        return 1 + option.from_space
+
+    def _cat_moves_to(self, space: int) -> int:
+        """How many cat faces until the cat sweeps a space, looking a few moves ahead."""
+        horizon = min(self.cat_step + 4, len(self.board.cat_route))
+        for step in range(self.cat_step + 1, horizon):
+            if space in self.board.cat_path(step):
+                return step - self.cat_step
+        return 4
+
+    def _after_roll(self) -> None:
+        self.options = self.find_options()
+
+    def _apply(self, option: Option, succeeds: bool) -> None:
+        if option is not PASS:
+            mouse = self.families[self.seat].index(option.from_space)
+            if option.kind == "move":
+                self._advance(mouse, option.to_space)
+            else:
+                self._shelter(mouse, option.house if option.kind == "house" else 0)
+        if self.pips == CAT_FACE and self.running:
+            self._move_cat()
+        if not self.running:
+            self.finish("rules")
+
+    def _advance(self, mouse: int, space: int) -> None:
+        self._put(self.seat, mouse, space, "die")
+        if self.board.landing_on_cat_is_caught and space == self.board.cat_route[self.cat_step]:
+            self._put(self.seat, mouse, CAUGHT, "cat")
+
+    def _shelter(self, mouse: int, refuge: int) -> None:
+        self._put(self.seat, mouse, PARADISE - refuge, "die")
+        if self.pieces[refuge]:
+            slices = self.board.refuge_slices[refuge]
+            self.pieces[refuge] -= 1
+            self.scores[self.seat] += slices
+            if self.log is not None:
+                source = Holder("house", refuge) if refuge else Holder("paradise")
+                self.log.append(CheeseMoved(self.seat, source, Holder("seat", self.seat), slices))
+
+    def _move_cat(self) -> None:
+        route = self.board.cat_route
+        if self.cat_step + 1 == len(route):
+            return
+        self.cat_step += 1
+        path = self.board.cat_path(self.cat_step)
+        if self.log is not None:
+            old, new = route[self.cat_step - 1], route[self.cat_step]
+            self.log.append(CatMoved(old, new, self.cat_step, START in path, tuple(path)))
+        for space in path:
+            if self.crowd[space]:
+                self._catch_all_on(space)
+
+    def _catch_all_on(self, space: int) -> None:
+        for seat, family in enumerate(self.families):
+            for mouse, spot in enumerate(family):
+                if spot == space:
+                    self._put(seat, mouse, CAUGHT, "cat")
+
+    def _put(self, seat: int, mouse: int, spot: int, cause: str) -> None:
+        origin = self.families[seat][mouse]
+        self.families[seat][mouse] = spot
+        self.crowd[origin] -= 1
+        if spot > START:
+            self.crowd[spot] += 1
+        else:
+            self.running -= 1
+        if self.log is not None:
+            place, house = place_of(spot)
+            to_space = spot if spot > START else None
+            path = tuple(range(origin + 1, self._last_space_walked(origin, spot) + 1))
+            self.log.append(MouseMoved(seat, cause, origin, to_space, path, mouse, place, house))
+
+    def _last_space_walked(self, origin: int, spot: int) -> int:
+        if spot == PARADISE:
+            return self.board.track_length
+        if spot < PARADISE:
+            entrances = self.board.houses[PARADISE - spot - 1].entrances
+            return min([entrance for entrance in entrances if entrance >= origin])
+        return spot
+
+    def _remove_pieces(self, seat: int) -> None:
+        for mouse, spot in enumerate(self.families[seat]):
+            if spot >= START:
+                self._put(seat, mouse, CAUGHT, "resignation")
+
+    def _played_out(self) -> bool:
+        return not self.running
+
+    def _copy_position(self) -> Match:
+        families = [family.copy() for family in self.families]
+        return VivaTopo(self.board, families, self.scores.copy(), self.pieces.copy(), self.cat_step)
