@@ -17,15 +17,21 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class AnalyzeRequest(google.protobuf.message.Message):
+    """Analyze one game."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
     BUDGET_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     version: builtins.int
+    """The game as it was at this version. Unset: as it is now."""
     @property
-    def budget(self) -> google.protobuf.duration_pb2.Duration: ...
+    def budget(self) -> google.protobuf.duration_pb2.Duration:
+        """The time to think, up to 10 seconds. Unset: 200 milliseconds."""
+
     def __init__(
         self,
         *,
@@ -41,19 +47,25 @@ global___AnalyzeRequest = AnalyzeRequest
 
 @typing.final
 class AnalyzeResponse(google.protobuf.message.Message):
+    """The odds of a position."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
     class OptionValue(google.protobuf.message.Message):
+        """What one option is worth."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         OPTION_ID_FIELD_NUMBER: builtins.int
         WIN_PROBABILITY_FIELD_NUMBER: builtins.int
         STANDARD_ERROR_FIELD_NUMBER: builtins.int
         option_id: builtins.str
+        """The id of one of the game's options."""
         win_probability: builtins.float
-        """For the seat that is to choose."""
+        """For the seat that is to choose, if it chooses this."""
         standard_error: builtins.float
+        """Of win_probability; 0 where it is exact."""
         def __init__(
             self,
             *,
@@ -68,16 +80,19 @@ class AnalyzeResponse(google.protobuf.message.Message):
     EXACT_FIELD_NUMBER: builtins.int
     STANDARD_ERRORS_FIELD_NUMBER: builtins.int
     exact: builtins.bool
+    """The position was solved, not sampled."""
     @property
     def win_probabilities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """By seat. A shared win is split."""
 
     @property
     def options(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___AnalyzeResponse.OptionValue]:
-        """Best first."""
+        """Best first. Empty where there is nothing to choose."""
 
     @property
-    def standard_errors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    def standard_errors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Of win_probabilities, by seat."""
+
     def __init__(
         self,
         *,
@@ -92,6 +107,8 @@ global___AnalyzeResponse = AnalyzeResponse
 
 @typing.final
 class SimulateRequest(google.protobuf.message.Message):
+    """Play many games."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     KIND_FIELD_NUMBER: builtins.int
@@ -102,16 +119,23 @@ class SimulateRequest(google.protobuf.message.Message):
     SEED_FIELD_NUMBER: builtins.int
     FIRST_SEAT_FIELD_NUMBER: builtins.int
     kind: scurry.v1.game_pb2.GameKind.ValueType
+    """May be left out where a board is named or given."""
     board_id: builtins.str
+    """One of the server's boards."""
     game_count: builtins.int
+    """Up to 10 million."""
     seed: builtins.str
+    """Up to 128 characters. With random and greedy bots, the same seed gives the same totals."""
     first_seat: builtins.int
+    """The seat that starts every game. Unset: as the rules say."""
     @property
     def bots(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[scurry.v1.game_pb2.Bot.ValueType]:
-        """By seat."""
+        """Two to four, by seat."""
 
     @property
-    def board(self) -> scurry.v1.board_pb2.Board: ...
+    def board(self) -> scurry.v1.board_pb2.Board:
+        """A board of the caller's own."""
+
     def __init__(
         self,
         *,
@@ -134,7 +158,7 @@ global___SimulateRequest = SimulateRequest
 
 @typing.final
 class SimulateResponse(google.protobuf.message.Message):
-    """Running totals; the last message is the result."""
+    """The totals so far. The last message is the result."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -159,12 +183,19 @@ class SimulateResponse(google.protobuf.message.Message):
     STANDARD_ERRORS_FIELD_NUMBER: builtins.int
     GAMES_BY_TURNS_FIELD_NUMBER: builtins.int
     games_played: builtins.int
+    """The games that these totals cover."""
     @property
-    def win_shares(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    def win_shares(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """By seat, adding up to 1. A shared win is split."""
+
     @property
-    def standard_errors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    def standard_errors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Of win_shares, by seat."""
+
     @property
-    def games_by_turns(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.int]: ...
+    def games_by_turns(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.int]:
+        """How many games took each number of turns."""
+
     def __init__(
         self,
         *,

@@ -6,7 +6,8 @@ from scurry.v1 import analysis_service_pb2 as scurry_dot_v1_dot_analysis__servic
 
 
 class AnalysisServiceStub(object):
-    """Missing associated documentation comment in .proto file."""
+    """Measures positions and boards, by the rules that the service plays by.
+    """
 
     def __init__(self, channel):
         """Constructor.
@@ -27,16 +28,21 @@ class AnalysisServiceStub(object):
 
 
 class AnalysisServiceServicer(object):
-    """Missing associated documentation comment in .proto file."""
+    """Measures positions and boards, by the rules that the service plays by.
+    """
 
     def Analyze(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Says who is winning and which option is best. It never sees the dice to come. For the owner
+        and the host, and for others once the game is over or where it allows hints.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Simulate(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Plays bots against each other, stores nothing, and stops when its caller goes away. It needs
+        an API key, or an anonymous server; a game's token will not do.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -62,7 +68,8 @@ def add_AnalysisServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AnalysisService(object):
-    """Missing associated documentation comment in .proto file."""
+    """Measures positions and boards, by the rules that the service plays by.
+    """
 
     @staticmethod
     def Analyze(request,

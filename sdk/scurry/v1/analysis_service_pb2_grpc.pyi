@@ -18,41 +18,65 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class AnalysisServiceStub:
+    """Measures positions and boards, by the rules that the service plays by."""
+
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     Analyze: grpc.UnaryUnaryMultiCallable[
         scurry.v1.analysis_service_pb2.AnalyzeRequest,
         scurry.v1.analysis_service_pb2.AnalyzeResponse,
     ]
+    """Says who is winning and which option is best. It never sees the dice to come. For the owner
+    and the host, and for others once the game is over or where it allows hints.
+    """
 
     Simulate: grpc.UnaryStreamMultiCallable[
         scurry.v1.analysis_service_pb2.SimulateRequest,
         scurry.v1.analysis_service_pb2.SimulateResponse,
     ]
+    """Plays bots against each other, stores nothing, and stops when its caller goes away. It needs
+    an API key, or an anonymous server; a game's token will not do.
+    """
 
 class AnalysisServiceAsyncStub:
+    """Measures positions and boards, by the rules that the service plays by."""
+
     Analyze: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.analysis_service_pb2.AnalyzeRequest,
         scurry.v1.analysis_service_pb2.AnalyzeResponse,
     ]
+    """Says who is winning and which option is best. It never sees the dice to come. For the owner
+    and the host, and for others once the game is over or where it allows hints.
+    """
 
     Simulate: grpc.aio.UnaryStreamMultiCallable[
         scurry.v1.analysis_service_pb2.SimulateRequest,
         scurry.v1.analysis_service_pb2.SimulateResponse,
     ]
+    """Plays bots against each other, stores nothing, and stops when its caller goes away. It needs
+    an API key, or an anonymous server; a game's token will not do.
+    """
 
 class AnalysisServiceServicer(metaclass=abc.ABCMeta):
+    """Measures positions and boards, by the rules that the service plays by."""
+
     @abc.abstractmethod
     def Analyze(
         self,
         request: scurry.v1.analysis_service_pb2.AnalyzeRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.analysis_service_pb2.AnalyzeResponse, collections.abc.Awaitable[scurry.v1.analysis_service_pb2.AnalyzeResponse]]: ...
+    ) -> typing.Union[scurry.v1.analysis_service_pb2.AnalyzeResponse, collections.abc.Awaitable[scurry.v1.analysis_service_pb2.AnalyzeResponse]]:
+        """Says who is winning and which option is best. It never sees the dice to come. For the owner
+        and the host, and for others once the game is over or where it allows hints.
+        """
 
     @abc.abstractmethod
     def Simulate(
         self,
         request: scurry.v1.analysis_service_pb2.SimulateRequest,
         context: _ServicerContext,
-    ) -> typing.Union[collections.abc.Iterator[scurry.v1.analysis_service_pb2.SimulateResponse], collections.abc.AsyncIterator[scurry.v1.analysis_service_pb2.SimulateResponse]]: ...
+    ) -> typing.Union[collections.abc.Iterator[scurry.v1.analysis_service_pb2.SimulateResponse], collections.abc.AsyncIterator[scurry.v1.analysis_service_pb2.SimulateResponse]]:
+        """Plays bots against each other, stores nothing, and stops when its caller goes away. It needs
+        an API key, or an anonymous server; a game's token will not do.
+        """
 
 def add_AnalysisServiceServicer_to_server(servicer: AnalysisServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

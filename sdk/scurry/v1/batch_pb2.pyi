@@ -17,6 +17,10 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class Call(google.protobuf.message.Message):
+    """An ordinary call, carried by RunBatch or Play. It is all or nothing by itself, and it counts
+    toward the owner's rate.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     TAG_FIELD_NUMBER: builtins.int
@@ -26,17 +30,27 @@ class Call(google.protobuf.message.Message):
     GET_GAME_FIELD_NUMBER: builtins.int
     DELETE_GAME_FIELD_NUMBER: builtins.int
     tag: builtins.int
-    """Echoed in its result."""
+    """The caller's own number for the call, echoed in its result."""
     @property
-    def create_game(self) -> scurry.v1.core_pb2.CreateGameRequest: ...
+    def create_game(self) -> scurry.v1.core_pb2.CreateGameRequest:
+        """As the CreateGame RPC."""
+
     @property
-    def roll(self) -> scurry.v1.core_pb2.RollRequest: ...
+    def roll(self) -> scurry.v1.core_pb2.RollRequest:
+        """As the Roll RPC."""
+
     @property
-    def resolve_space(self) -> scurry.v1.core_pb2.ResolveSpaceRequest: ...
+    def resolve_space(self) -> scurry.v1.core_pb2.ResolveSpaceRequest:
+        """As the ResolveSpace RPC."""
+
     @property
-    def get_game(self) -> scurry.v1.core_pb2.GetGameRequest: ...
+    def get_game(self) -> scurry.v1.core_pb2.GetGameRequest:
+        """As the GetGame RPC."""
+
     @property
-    def delete_game(self) -> scurry.v1.core_pb2.DeleteGameRequest: ...
+    def delete_game(self) -> scurry.v1.core_pb2.DeleteGameRequest:
+        """As the DeleteGame RPC."""
+
     def __init__(
         self,
         *,
@@ -55,6 +69,8 @@ global___Call = Call
 
 @typing.final
 class CallResult(google.protobuf.message.Message):
+    """The answer to one Call."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     TAG_FIELD_NUMBER: builtins.int
@@ -65,18 +81,31 @@ class CallResult(google.protobuf.message.Message):
     DELETE_GAME_FIELD_NUMBER: builtins.int
     ERROR_FIELD_NUMBER: builtins.int
     tag: builtins.int
+    """The call's tag."""
     @property
-    def create_game(self) -> scurry.v1.core_pb2.CreateGameResponse: ...
+    def create_game(self) -> scurry.v1.core_pb2.CreateGameResponse:
+        """As from the CreateGame RPC."""
+
     @property
-    def roll(self) -> scurry.v1.core_pb2.RollResponse: ...
+    def roll(self) -> scurry.v1.core_pb2.RollResponse:
+        """As from the Roll RPC."""
+
     @property
-    def resolve_space(self) -> scurry.v1.core_pb2.ResolveSpaceResponse: ...
+    def resolve_space(self) -> scurry.v1.core_pb2.ResolveSpaceResponse:
+        """As from the ResolveSpace RPC."""
+
     @property
-    def get_game(self) -> scurry.v1.core_pb2.GetGameResponse: ...
+    def get_game(self) -> scurry.v1.core_pb2.GetGameResponse:
+        """As from the GetGame RPC."""
+
     @property
-    def delete_game(self) -> scurry.v1.core_pb2.DeleteGameResponse: ...
+    def delete_game(self) -> scurry.v1.core_pb2.DeleteGameResponse:
+        """As from the DeleteGame RPC."""
+
     @property
-    def error(self) -> google.rpc.status_pb2.Status: ...
+    def error(self) -> google.rpc.status_pb2.Status:
+        """The refusal, with the details that the single call would give."""
+
     def __init__(
         self,
         *,
@@ -96,11 +125,15 @@ global___CallResult = CallResult
 
 @typing.final
 class RunBatchRequest(google.protobuf.message.Message):
+    """Several calls at once."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     CALLS_FIELD_NUMBER: builtins.int
     @property
-    def calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Call]: ...
+    def calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Call]:
+        """Up to 1,000. One game's calls run in this order, and an error stops nothing else."""
+
     def __init__(
         self,
         *,
@@ -112,11 +145,17 @@ global___RunBatchRequest = RunBatchRequest
 
 @typing.final
 class RunBatchResponse(google.protobuf.message.Message):
+    """The answers to a batch."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     RESULTS_FIELD_NUMBER: builtins.int
     @property
-    def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CallResult]: ...
+    def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CallResult]:
+        """One for each call, in the order sent. Calls whose results would not fit are refused, unrun,
+        with OVERLOADED.
+        """
+
     def __init__(
         self,
         *,
@@ -128,17 +167,25 @@ global___RunBatchResponse = RunBatchResponse
 
 @typing.final
 class PlayRequest(google.protobuf.message.Message):
+    """What a client sends on a Play stream."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     CALLS_FIELD_NUMBER: builtins.int
     WATCH_FIELD_NUMBER: builtins.int
     UNWATCH_FIELD_NUMBER: builtins.int
     @property
-    def calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Call]: ...
+    def calls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Call]:
+        """Up to 1,000. One game's calls run, and are answered, in the order sent."""
+
     @property
-    def watch(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.live_pb2.WatchGameRequest]: ...
+    def watch(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.live_pb2.WatchGameRequest]:
+        """Games to follow from now on. Each counts toward the owner's open streams."""
+
     @property
-    def unwatch(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def unwatch(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The ids of games to follow no longer."""
+
     def __init__(
         self,
         *,
@@ -152,17 +199,24 @@ global___PlayRequest = PlayRequest
 
 @typing.final
 class PlayResponse(google.protobuf.message.Message):
+    """What the server sends on a Play stream."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
     class WatchEnded(google.protobuf.message.Message):
+        """A watch is over, while the stream goes on."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         GAME_ID_FIELD_NUMBER: builtins.int
         STATUS_FIELD_NUMBER: builtins.int
         game_id: builtins.str
+        """The game that was watched."""
         @property
-        def status(self) -> google.rpc.status_pb2.Status: ...
+        def status(self) -> google.rpc.status_pb2.Status:
+            """What WatchGame would have ended with: OK where the game is finished."""
+
         def __init__(
             self,
             *,
@@ -176,11 +230,17 @@ class PlayResponse(google.protobuf.message.Message):
     UPDATES_FIELD_NUMBER: builtins.int
     WATCHES_ENDED_FIELD_NUMBER: builtins.int
     @property
-    def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CallResult]: ...
+    def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___CallResult]:
+        """Answers to calls, matched by tag."""
+
     @property
-    def updates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.live_pb2.WatchGameResponse]: ...
+    def updates(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.live_pb2.WatchGameResponse]:
+        """News of watched games, as WatchGame gives it."""
+
     @property
-    def watches_ended(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___PlayResponse.WatchEnded]: ...
+    def watches_ended(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___PlayResponse.WatchEnded]:
+        """Watches that have had their last update."""
+
     def __init__(
         self,
         *,

@@ -26,40 +26,66 @@ class _SpaceKind:
 class _SpaceKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_SpaceKind.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     SPACE_KIND_UNSPECIFIED: _SpaceKind.ValueType  # 0
+    """Never the kind of a valid space."""
     SPACE_KIND_START: _SpaceKind.ValueType  # 1
+    """Where every mouse begins."""
     SPACE_KIND_PLAIN: _SpaceKind.ValueType  # 2
+    """Purple: nothing happens."""
     SPACE_KIND_ADD_CHEESE: _SpaceKind.ValueType  # 3
+    """Yellow: take a wedge from the stash."""
     SPACE_KIND_LOSE_CHEESE: _SpaceKind.ValueType  # 4
+    """Red: return a wedge to the stash."""
     SPACE_KIND_STEAL_CHEESE: _SpaceKind.ValueType  # 5
+    """Green: take a wedge from an opponent."""
     SPACE_KIND_LAUNCH_TRAP: _SpaceKind.ValueType  # 6
+    """Blue: the player may send an opponent to the Danger Zone and launch the trap."""
     SPACE_KIND_DANGER_ZONE: _SpaceKind.ValueType  # 7
+    """The space under the trap. It is never full."""
     SPACE_KIND_TUNNEL: _SpaceKind.ValueType  # 8
+    """The player may travel to the other tunnel of the same colour."""
 
-class SpaceKind(_SpaceKind, metaclass=_SpaceKindEnumTypeWrapper): ...
+class SpaceKind(_SpaceKind, metaclass=_SpaceKindEnumTypeWrapper):
+    """The kinds of space in Mouse Trap."""
 
 SPACE_KIND_UNSPECIFIED: SpaceKind.ValueType  # 0
+"""Never the kind of a valid space."""
 SPACE_KIND_START: SpaceKind.ValueType  # 1
+"""Where every mouse begins."""
 SPACE_KIND_PLAIN: SpaceKind.ValueType  # 2
+"""Purple: nothing happens."""
 SPACE_KIND_ADD_CHEESE: SpaceKind.ValueType  # 3
+"""Yellow: take a wedge from the stash."""
 SPACE_KIND_LOSE_CHEESE: SpaceKind.ValueType  # 4
+"""Red: return a wedge to the stash."""
 SPACE_KIND_STEAL_CHEESE: SpaceKind.ValueType  # 5
+"""Green: take a wedge from an opponent."""
 SPACE_KIND_LAUNCH_TRAP: SpaceKind.ValueType  # 6
+"""Blue: the player may send an opponent to the Danger Zone and launch the trap."""
 SPACE_KIND_DANGER_ZONE: SpaceKind.ValueType  # 7
+"""The space under the trap. It is never full."""
 SPACE_KIND_TUNNEL: SpaceKind.ValueType  # 8
+"""The player may travel to the other tunnel of the same colour."""
 global___SpaceKind = SpaceKind
 
 @typing.final
 class Board(google.protobuf.message.Message):
+    """A board, as data. A game keeps its own copy, so no later change alters a game in play."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     ID_FIELD_NUMBER: builtins.int
     MOUSE_TRAP_FIELD_NUMBER: builtins.int
     VIVA_TOPO_FIELD_NUMBER: builtins.int
     id: builtins.str
+    """Up to 64 of A-Z, a-z, 0-9, "_", "-" and ".". A custom board may not take a built-in board's id."""
     @property
-    def mouse_trap(self) -> global___MouseTrapBoard: ...
+    def mouse_trap(self) -> global___MouseTrapBoard:
+        """A board for Mouse Trap."""
+
     @property
-    def viva_topo(self) -> global___VivaTopoBoard: ...
+    def viva_topo(self) -> global___VivaTopoBoard:
+        """A board for Viva Topo."""
+
     def __init__(
         self,
         *,
@@ -75,16 +101,26 @@ global___Board = Board
 
 @typing.final
 class MouseTrapBoard(google.protobuf.message.Message):
+    """One loop of spaces. An unset number takes the rulebook's value; responses have them all set.
+    No count of wedges may pass 1,000.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
     class Space(google.protobuf.message.Message):
+        """One space of the loop."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         KIND_FIELD_NUMBER: builtins.int
         TUNNEL_COLOR_FIELD_NUMBER: builtins.int
         kind: global___SpaceKind.ValueType
+        """What happens to a mouse that stops here."""
         tunnel_color: builtins.str
+        """For a tunnel: the name that it shares with its other end, and with no third space.
+        1 to 64 of A-Z, a-z, 0-9, "_", "-" and ".".
+        """
         def __init__(
             self,
             *,
@@ -100,12 +136,19 @@ class MouseTrapBoard(google.protobuf.message.Message):
     TOTAL_WEDGES_FIELD_NUMBER: builtins.int
     TRAP_SUCCESS_PERCENT_FIELD_NUMBER: builtins.int
     wedges_to_win: builtins.int
+    """The wedges that win the game. Unset: 6."""
     starting_wedges: builtins.int
+    """The wedges that each player starts with, fewer than wedges_to_win. Unset: 1."""
     bonus_wedges: builtins.int
+    """The wedges for the first mouse that walks onto or past Start. Unset: 2."""
     total_wedges: builtins.int
+    """All the wedges in the game, enough to set up four players. Unset: 24."""
     trap_success_percent: builtins.int
+    """How often the trap catches, from 0 to 100. Unset: 100."""
     @property
-    def spaces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MouseTrapBoard.Space]: ...
+    def spaces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MouseTrapBoard.Space]:
+        """8 to 200, in walking order. Space 0 is the only Start, and exactly one is the Danger Zone."""
+
     def __init__(
         self,
         *,
@@ -133,19 +176,29 @@ global___MouseTrapBoard = MouseTrapBoard
 
 @typing.final
 class VivaTopoBoard(google.protobuf.message.Message):
+    """A track from Start (0) to paradise, with houses beside it and a cat behind.
+    No count of slices or pieces may pass 1,000.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
     class House(google.protobuf.message.Message):
+        """A place beside the track where a mouse is safe for good."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         ENTRANCES_FIELD_NUMBER: builtins.int
         SLICES_FIELD_NUMBER: builtins.int
         PIECES_FIELD_NUMBER: builtins.int
         slices: builtins.int
+        """What one piece of its cheese is worth."""
         pieces: builtins.int
+        """The pieces that it starts with. Each mouse that enters takes one while they last."""
         @property
-        def entrances(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+        def entrances(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+            """The track spaces from which a mouse can step inside. No two houses share one."""
+
         def __init__(
             self,
             *,
@@ -157,12 +210,16 @@ class VivaTopoBoard(google.protobuf.message.Message):
 
     @typing.final
     class Paradise(google.protobuf.message.Message):
+        """The goal, one step past the track."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         SLICES_FIELD_NUMBER: builtins.int
         PIECES_FIELD_NUMBER: builtins.int
         slices: builtins.int
+        """What one piece of its cheese is worth."""
         pieces: builtins.int
+        """The pieces that it starts with."""
         def __init__(
             self,
             *,
@@ -173,14 +230,19 @@ class VivaTopoBoard(google.protobuf.message.Message):
 
     @typing.final
     class Setup(google.protobuf.message.Message):
+        """How a game begins for one number of players."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         PLAYERS_FIELD_NUMBER: builtins.int
         MICE_FIELD_NUMBER: builtins.int
         CAT_STEP_FIELD_NUMBER: builtins.int
         players: builtins.int
+        """2, 3 or 4."""
         mice: builtins.int
+        """The mice in each family, 1 to 8."""
         cat_step: builtins.int
+        """The index in cat_route at which the cat starts."""
         def __init__(
             self,
             *,
@@ -199,17 +261,31 @@ class VivaTopoBoard(google.protobuf.message.Message):
     CAT_FACE_MOVE_REQUIRED_FIELD_NUMBER: builtins.int
     LANDING_ON_CAT_IS_CAUGHT_FIELD_NUMBER: builtins.int
     track_length: builtins.int
+    """The number of spaces, 4 to 200. They are numbered from 1."""
     space_capacity: builtins.int
+    """The mice that fit on one space, at least 1. Unset: 4."""
     cat_face_move_required: builtins.bool
+    """A cat face offers "pass" only where a number would."""
     landing_on_cat_is_caught: builtins.bool
+    """A mouse that ends its move on the cat's space is caught at once."""
     @property
-    def houses(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VivaTopoBoard.House]: ...
+    def houses(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VivaTopoBoard.House]:
+        """Up to 16, numbered from 1 in this order."""
+
     @property
-    def paradise(self) -> global___VivaTopoBoard.Paradise: ...
+    def paradise(self) -> global___VivaTopoBoard.Paradise:
+        """Unset: four pieces of 6 slices."""
+
     @property
-    def cat_route(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    def cat_route(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The spaces on which the cat stops, in order: 1 to 1,000, with none twice in a row. Where one
+        is not beyond the last, the cat passes Start on the way.
+        """
+
     @property
-    def setups(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VivaTopoBoard.Setup]: ...
+    def setups(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VivaTopoBoard.Setup]:
+        """One for each number of players that the board allows."""
+
     def __init__(
         self,
         *,

@@ -16,10 +16,13 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class ListBoardsRequest(google.protobuf.message.Message):
+    """List the server's boards."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     KIND_FIELD_NUMBER: builtins.int
     kind: scurry.v1.game_pb2.GameKind.ValueType
+    """Only the boards for this game. Unset: all."""
     def __init__(
         self,
         *,
@@ -31,11 +34,15 @@ global___ListBoardsRequest = ListBoardsRequest
 
 @typing.final
 class ListBoardsResponse(google.protobuf.message.Message):
+    """The server's boards."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     BOARDS_FIELD_NUMBER: builtins.int
     @property
-    def boards(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.board_pb2.Board]: ...
+    def boards(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.board_pb2.Board]:
+        """The built-in ones, and those that the operator added."""
+
     def __init__(
         self,
         *,
@@ -47,10 +54,13 @@ global___ListBoardsResponse = ListBoardsResponse
 
 @typing.final
 class GetBoardRequest(google.protobuf.message.Message):
+    """Read one board."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     BOARD_ID_FIELD_NUMBER: builtins.int
     board_id: builtins.str
+    """Such as "mouse-trap" or "viva-topo"."""
     def __init__(
         self,
         *,
@@ -62,11 +72,15 @@ global___GetBoardRequest = GetBoardRequest
 
 @typing.final
 class GetBoardResponse(google.protobuf.message.Message):
+    """The board that was asked for."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     BOARD_FIELD_NUMBER: builtins.int
     @property
-    def board(self) -> scurry.v1.board_pb2.Board: ...
+    def board(self) -> scurry.v1.board_pb2.Board:
+        """With every number set."""
+
     def __init__(
         self,
         *,
@@ -79,11 +93,15 @@ global___GetBoardResponse = GetBoardResponse
 
 @typing.final
 class ValidateBoardRequest(google.protobuf.message.Message):
+    """Check a board."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     BOARD_FIELD_NUMBER: builtins.int
     @property
-    def board(self) -> scurry.v1.board_pb2.Board: ...
+    def board(self) -> scurry.v1.board_pb2.Board:
+        """As it would be given to CreateGame."""
+
     def __init__(
         self,
         *,
@@ -96,16 +114,22 @@ global___ValidateBoardRequest = ValidateBoardRequest
 
 @typing.final
 class ValidateBoardResponse(google.protobuf.message.Message):
+    """What is wrong with a board. It is valid if there are no errors."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
     class Problem(google.protobuf.message.Message):
+        """One thing that is wrong."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         FIELD_FIELD_NUMBER: builtins.int
         DESCRIPTION_FIELD_NUMBER: builtins.int
         field: builtins.str
+        """Its place in the board, such as "mouse_trap.spaces[3].kind"."""
         description: builtins.str
+        """What is wrong, and what would be right."""
         def __init__(
             self,
             *,
@@ -118,10 +142,12 @@ class ValidateBoardResponse(google.protobuf.message.Message):
     WARNINGS_FIELD_NUMBER: builtins.int
     @property
     def errors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ValidateBoardResponse.Problem]:
-        """Not just the first."""
+        """Why CreateGame would refuse the board: not just the first reason, but up to 100."""
 
     @property
-    def warnings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ValidateBoardResponse.Problem]: ...
+    def warnings(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ValidateBoardResponse.Problem]:
+        """What is allowed, but probably plays badly."""
+
     def __init__(
         self,
         *,

@@ -6,7 +6,8 @@ from scurry.v1 import board_service_pb2 as scurry_dot_v1_dot_board__service__pb2
 
 
 class BoardServiceStub(object):
-    """Missing associated documentation comment in .proto file."""
+    """Lists and checks boards. It needs an API key, or an anonymous server; a game's token will not do.
+    """
 
     def __init__(self, channel):
         """Constructor.
@@ -32,22 +33,26 @@ class BoardServiceStub(object):
 
 
 class BoardServiceServicer(object):
-    """Missing associated documentation comment in .proto file."""
+    """Lists and checks boards. It needs an API key, or an anonymous server; a game's token will not do.
+    """
 
     def ListBoards(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Lists the boards that CreateGame knows by id.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetBoard(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Reads one of them.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ValidateBoard(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Checks a custom board, and stores nothing.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -78,7 +83,8 @@ def add_BoardServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class BoardService(object):
-    """Missing associated documentation comment in .proto file."""
+    """Lists and checks boards. It needs an API key, or an anonymous server; a game's token will not do.
+    """
 
     @staticmethod
     def ListBoards(request,

@@ -18,58 +18,73 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class BoardServiceStub:
+    """Lists and checks boards. It needs an API key, or an anonymous server; a game's token will not do."""
+
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     ListBoards: grpc.UnaryUnaryMultiCallable[
         scurry.v1.board_service_pb2.ListBoardsRequest,
         scurry.v1.board_service_pb2.ListBoardsResponse,
     ]
+    """Lists the boards that CreateGame knows by id."""
 
     GetBoard: grpc.UnaryUnaryMultiCallable[
         scurry.v1.board_service_pb2.GetBoardRequest,
         scurry.v1.board_service_pb2.GetBoardResponse,
     ]
+    """Reads one of them."""
 
     ValidateBoard: grpc.UnaryUnaryMultiCallable[
         scurry.v1.board_service_pb2.ValidateBoardRequest,
         scurry.v1.board_service_pb2.ValidateBoardResponse,
     ]
+    """Checks a custom board, and stores nothing."""
 
 class BoardServiceAsyncStub:
+    """Lists and checks boards. It needs an API key, or an anonymous server; a game's token will not do."""
+
     ListBoards: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.board_service_pb2.ListBoardsRequest,
         scurry.v1.board_service_pb2.ListBoardsResponse,
     ]
+    """Lists the boards that CreateGame knows by id."""
 
     GetBoard: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.board_service_pb2.GetBoardRequest,
         scurry.v1.board_service_pb2.GetBoardResponse,
     ]
+    """Reads one of them."""
 
     ValidateBoard: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.board_service_pb2.ValidateBoardRequest,
         scurry.v1.board_service_pb2.ValidateBoardResponse,
     ]
+    """Checks a custom board, and stores nothing."""
 
 class BoardServiceServicer(metaclass=abc.ABCMeta):
+    """Lists and checks boards. It needs an API key, or an anonymous server; a game's token will not do."""
+
     @abc.abstractmethod
     def ListBoards(
         self,
         request: scurry.v1.board_service_pb2.ListBoardsRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.board_service_pb2.ListBoardsResponse, collections.abc.Awaitable[scurry.v1.board_service_pb2.ListBoardsResponse]]: ...
+    ) -> typing.Union[scurry.v1.board_service_pb2.ListBoardsResponse, collections.abc.Awaitable[scurry.v1.board_service_pb2.ListBoardsResponse]]:
+        """Lists the boards that CreateGame knows by id."""
 
     @abc.abstractmethod
     def GetBoard(
         self,
         request: scurry.v1.board_service_pb2.GetBoardRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.board_service_pb2.GetBoardResponse, collections.abc.Awaitable[scurry.v1.board_service_pb2.GetBoardResponse]]: ...
+    ) -> typing.Union[scurry.v1.board_service_pb2.GetBoardResponse, collections.abc.Awaitable[scurry.v1.board_service_pb2.GetBoardResponse]]:
+        """Reads one of them."""
 
     @abc.abstractmethod
     def ValidateBoard(
         self,
         request: scurry.v1.board_service_pb2.ValidateBoardRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.board_service_pb2.ValidateBoardResponse, collections.abc.Awaitable[scurry.v1.board_service_pb2.ValidateBoardResponse]]: ...
+    ) -> typing.Union[scurry.v1.board_service_pb2.ValidateBoardResponse, collections.abc.Awaitable[scurry.v1.board_service_pb2.ValidateBoardResponse]]:
+        """Checks a custom board, and stores nothing."""
 
 def add_BoardServiceServicer_to_server(servicer: BoardServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

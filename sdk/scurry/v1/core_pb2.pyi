@@ -17,6 +17,8 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class CreateGameRequest(google.protobuf.message.Message):
+    """Only the players, and a kind or a board, are required."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
@@ -50,24 +52,39 @@ class CreateGameRequest(google.protobuf.message.Message):
     kind: scurry.v1.game_pb2.GameKind.ValueType
     """May be left out where a board is named or given."""
     board_id: builtins.str
+    """One of the server's boards."""
     dice_mode: scurry.v1.game_pb2.DiceMode.ValueType
+    """Who rolls. Unset: the server."""
     seed: builtins.str
+    """Up to 128 characters. The same seed gives the same dice, to whoever knows or guesses it."""
     first_seat: builtins.int
+    """The seat that starts. Unset: as the rules say, or seat 0 with caller dice."""
     game_id: builtins.str
-    """The caller's own id, if it wants one."""
+    """The caller's own id for the game: up to 64 of A-Z, a-z, 0-9, "_", "-" and ".".
+    Unset: the server makes one.
+    """
     request_id: builtins.str
+    """Up to 128 characters. Repeating a call with the same id finds the same game."""
     @property
-    def players(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Player]: ...
-    @property
-    def board(self) -> scurry.v1.board_pb2.Board: ...
-    @property
-    def position(self) -> scurry.v1.game_pb2.Position:
-        """Start here, not at set-up."""
+    def players(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Player]:
+        """Two to four, by seat. With an open seat the game starts in PHASE_WAITING."""
 
     @property
-    def settings(self) -> scurry.v1.game_pb2.Settings: ...
+    def board(self) -> scurry.v1.board_pb2.Board:
+        """A board of the caller's own."""
+
     @property
-    def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    def position(self) -> scurry.v1.game_pb2.Position:
+        """Start from here, and not from the set-up."""
+
+    @property
+    def settings(self) -> scurry.v1.game_pb2.Settings:
+        """Timers, hints and the time to live."""
+
+    @property
+    def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """For ListGames to filter by: up to 16, with keys of up to 63 characters and values of up to 255."""
+
     def __init__(
         self,
         *,
@@ -95,6 +112,8 @@ global___CreateGameRequest = CreateGameRequest
 
 @typing.final
 class CreateGameResponse(google.protobuf.message.Message):
+    """The new game."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
@@ -103,14 +122,23 @@ class CreateGameResponse(google.protobuf.message.Message):
     BOARD_FIELD_NUMBER: builtins.int
     TOKENS_FIELD_NUMBER: builtins.int
     replayed: builtins.bool
+    """The request id was seen before: the events and the command's own fields are the first call's."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it is now."""
+
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """What the command did."""
+
     @property
-    def board(self) -> scurry.v1.board_pb2.Board: ...
+    def board(self) -> scurry.v1.board_pb2.Board:
+        """The game's board."""
+
     @property
-    def tokens(self) -> global___Tokens: ...
+    def tokens(self) -> global___Tokens:
+        """Credentials to hand to players and spectators."""
+
     def __init__(
         self,
         *,
@@ -127,6 +155,10 @@ global___CreateGameResponse = CreateGameResponse
 
 @typing.final
 class Tokens(google.protobuf.message.Message):
+    """Credentials for one game, sent as "authorization: Bearer TOKEN". They are opaque, and they die
+    with their game.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SEATS_FIELD_NUMBER: builtins.int
@@ -134,13 +166,16 @@ class Tokens(google.protobuf.message.Message):
     INVITE_FIELD_NUMBER: builtins.int
     HOST_FIELD_NUMBER: builtins.int
     spectator: builtins.str
+    """May read, watch and export the game."""
     invite: builtins.str
-    """Lets its holder watch, and call JoinGame."""
+    """May read and watch the game, and call JoinGame. ReplacePlayer revokes it."""
     host: builtins.str
-    """The owner's powers, over this game alone."""
+    """May do what the owner may with this game, except set or see a user_id."""
     @property
     def seats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """By seat; empty for a bot or an open seat."""
+        """By seat; empty for a bot or an open seat. Each may read, watch and export the game, and Roll,
+        ResolveSpace and Resign for its seat. A seat's token goes when its occupant changes.
+        """
 
     def __init__(
         self,
@@ -156,6 +191,8 @@ global___Tokens = Tokens
 
 @typing.final
 class RollRequest(google.protobuf.message.Message):
+    """Roll for the seat to move."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
@@ -165,12 +202,19 @@ class RollRequest(google.protobuf.message.Message):
     AUTO_RESOLVE_FIELD_NUMBER: builtins.int
     PIPS_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     seat: builtins.int
+    """If set, the command is refused unless this seat is to move."""
     etag: builtins.str
+    """If set, the command is refused unless this is the game's etag."""
     request_id: builtins.str
+    """Up to 128 characters. Repeating a call with the same id changes nothing, and is safe."""
     auto_resolve: builtins.bool
+    """Go on, in the same version, for as long as there is exactly one option."""
     pips: builtins.int
-    """Caller dice only. In Viva Topo 1 to 5, and 1 shows the cat."""
+    """What the die showed; with caller dice only, and required there. 1 to 6 in Mouse Trap.
+    1 to 5 in Viva Topo, where 1 shows the cat.
+    """
     def __init__(
         self,
         *,
@@ -192,6 +236,8 @@ global___RollRequest = RollRequest
 
 @typing.final
 class RollResponse(google.protobuf.message.Message):
+    """The roll and what came of it."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
@@ -199,13 +245,18 @@ class RollResponse(google.protobuf.message.Message):
     REPLAYED_FIELD_NUMBER: builtins.int
     DIE_FIELD_NUMBER: builtins.int
     replayed: builtins.bool
+    """The request id was seen before: the events and the command's own fields are the first call's."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it is now."""
+
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """What the command did."""
+
     @property
     def die(self) -> scurry.v1.game_pb2.Die:
-        """Set even where the turn has already passed on."""
+        """The face that came up. Set even where the turn has already passed on."""
 
     def __init__(
         self,
@@ -222,6 +273,8 @@ global___RollResponse = RollResponse
 
 @typing.final
 class ResolveSpaceRequest(google.protobuf.message.Message):
+    """Choose an option for the seat to move."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
@@ -232,14 +285,19 @@ class ResolveSpaceRequest(google.protobuf.message.Message):
     OPTION_ID_FIELD_NUMBER: builtins.int
     TRAP_CAUGHT_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     seat: builtins.int
+    """If set, the command is refused unless this seat is to move."""
     etag: builtins.str
+    """If set, the command is refused unless this is the game's etag."""
     request_id: builtins.str
+    """Up to 128 characters. Repeating a call with the same id changes nothing, and is safe."""
     auto_resolve: builtins.bool
+    """Go on, in the same version, for as long as there is exactly one option."""
     option_id: builtins.str
-    """May be left out where there is one option."""
+    """The id of one of the game's options. May be left out where there is only one."""
     trap_caught: builtins.bool
-    """Caller dice only."""
+    """Whether the real trap came down; with caller dice only. Unset: it did."""
     def __init__(
         self,
         *,
@@ -262,16 +320,23 @@ global___ResolveSpaceRequest = ResolveSpaceRequest
 
 @typing.final
 class ResolveSpaceResponse(google.protobuf.message.Message):
+    """What came of the choice."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
     EVENTS_FIELD_NUMBER: builtins.int
     REPLAYED_FIELD_NUMBER: builtins.int
     replayed: builtins.bool
+    """The request id was seen before: the events and the command's own fields are the first call's."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it is now."""
+
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """What the command did."""
+
     def __init__(
         self,
         *,
@@ -286,13 +351,16 @@ global___ResolveSpaceResponse = ResolveSpaceResponse
 
 @typing.final
 class GetGameRequest(google.protobuf.message.Message):
+    """Read one game."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     version: builtins.int
-    """The game as it was then."""
+    """The game as it was at this version. Unset: as it is now."""
     def __init__(
         self,
         *,
@@ -307,6 +375,8 @@ global___GetGameRequest = GetGameRequest
 
 @typing.final
 class GetGameResponse(google.protobuf.message.Message):
+    """A game, with what a frontend needs to show it."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
@@ -314,11 +384,15 @@ class GetGameResponse(google.protobuf.message.Message):
     TOKENS_FIELD_NUMBER: builtins.int
     YOUR_SEAT_FIELD_NUMBER: builtins.int
     your_seat: builtins.int
-    """For a seat token."""
+    """For a seat token: its seat."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game."""
+
     @property
-    def board(self) -> scurry.v1.board_pb2.Board: ...
+    def board(self) -> scurry.v1.board_pb2.Board:
+        """Its board."""
+
     @property
     def tokens(self) -> global___Tokens:
         """For the owner and the host only."""
@@ -339,7 +413,7 @@ global___GetGameResponse = GetGameResponse
 
 @typing.final
 class ListGamesRequest(google.protobuf.message.Message):
-    """Newest first."""
+    """List the owner's games. A game must pass every filter that is set."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -366,13 +440,21 @@ class ListGamesRequest(google.protobuf.message.Message):
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     USER_ID_FIELD_NUMBER: builtins.int
     kind: scurry.v1.game_pb2.GameKind.ValueType
+    """Only games of this kind."""
     page_size: builtins.int
+    """Up to 1,000. Unset: 100."""
     page_token: builtins.str
+    """The last response's next_page_token."""
     user_id: builtins.str
+    """Only games in which this person has a seat."""
     @property
-    def phases(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[scurry.v1.game_pb2.Phase.ValueType]: ...
+    def phases(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[scurry.v1.game_pb2.Phase.ValueType]:
+        """Only games in one of these phases."""
+
     @property
-    def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """Only games that have all of these labels."""
+
     def __init__(
         self,
         *,
@@ -389,13 +471,18 @@ global___ListGamesRequest = ListGamesRequest
 
 @typing.final
 class ListGamesResponse(google.protobuf.message.Message):
+    """One page of games."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAMES_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     next_page_token: builtins.str
+    """Empty on the last page."""
     @property
-    def games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Game]: ...
+    def games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Game]:
+        """Newest first. A filtered page may be short, or even empty, while more follow."""
+
     def __init__(
         self,
         *,
@@ -408,6 +495,8 @@ global___ListGamesResponse = ListGamesResponse
 
 @typing.final
 class ListEventsRequest(google.protobuf.message.Message):
+    """Read a game's log."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
@@ -415,10 +504,13 @@ class ListEventsRequest(google.protobuf.message.Message):
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     after_version: builtins.int
+    """Only the events of later versions. Unset: all."""
     page_size: builtins.int
-    """In versions: a version's events are never split."""
+    """In versions, since a version's events are never split. Up to 1,000. Unset: 100."""
     page_token: builtins.str
+    """The last response's next_page_token."""
     def __init__(
         self,
         *,
@@ -433,13 +525,18 @@ global___ListEventsRequest = ListEventsRequest
 
 @typing.final
 class ListEventsResponse(google.protobuf.message.Message):
+    """One page of a game's log."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     EVENTS_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
     next_page_token: builtins.str
+    """Empty on the last page."""
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """Oldest first. A page stops near 1 MiB."""
+
     def __init__(
         self,
         *,
@@ -452,14 +549,19 @@ global___ListEventsResponse = ListEventsResponse
 
 @typing.final
 class DeleteGameRequest(google.protobuf.message.Message):
+    """Delete one game."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
     ETAG_FIELD_NUMBER: builtins.int
     ALLOW_MISSING_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     etag: builtins.str
+    """If set, the call is refused unless this is the game's etag."""
     allow_missing: builtins.bool
+    """Succeed where there is no such game, which makes the call safe to repeat."""
     def __init__(
         self,
         *,
@@ -473,6 +575,8 @@ global___DeleteGameRequest = DeleteGameRequest
 
 @typing.final
 class DeleteGameResponse(google.protobuf.message.Message):
+    """The game is gone."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     def __init__(

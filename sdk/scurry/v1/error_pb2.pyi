@@ -23,64 +23,128 @@ class _ErrorReason:
 class _ErrorReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_ErrorReason.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     ERROR_REASON_UNSPECIFIED: _ErrorReason.ValueType  # 0
+    """Never sent."""
     ERROR_REASON_INVALID_REQUEST: _ErrorReason.ValueType  # 1
+    """INVALID_ARGUMENT. Correct the fields that the google.rpc.BadRequest names."""
     ERROR_REASON_INVALID_BOARD: _ErrorReason.ValueType  # 2
+    """INVALID_ARGUMENT. Correct the board's fields that the google.rpc.BadRequest names."""
     ERROR_REASON_INVALID_POSITION: _ErrorReason.ValueType  # 3
+    """INVALID_ARGUMENT. Correct the position's fields that the google.rpc.BadRequest names."""
     ERROR_REASON_REQUEST_ID_REUSED: _ErrorReason.ValueType  # 4
+    """INVALID_ARGUMENT. The request id was used for a call with other fields: take a new one."""
     ERROR_REASON_WRONG_PHASE: _ErrorReason.ValueType  # 5
+    """FAILED_PRECONDITION. The game is waiting for something else: make the call that its phase names."""
     ERROR_REASON_NOT_YOUR_TURN: _ErrorReason.ValueType  # 6
+    """FAILED_PRECONDITION. Another seat, or a bot, is to move: wait."""
     ERROR_REASON_ILLEGAL_OPTION: _ErrorReason.ValueType  # 7
+    """FAILED_PRECONDITION. The option is not on offer: choose one of the game's options."""
     ERROR_REASON_OPTION_REQUIRED: _ErrorReason.ValueType  # 8
+    """FAILED_PRECONDITION. There are several options: name one."""
     ERROR_REASON_GAME_FINISHED: _ErrorReason.ValueType  # 9
+    """FAILED_PRECONDITION. The game is over: create another."""
     ERROR_REASON_SEAT_TAKEN: _ErrorReason.ValueType  # 10
+    """FAILED_PRECONDITION. That seat is not open, or none is: ask for another, or watch."""
     ERROR_REASON_TOO_FEW_PLAYERS: _ErrorReason.ValueType  # 11
+    """FAILED_PRECONDITION. Too few seats are taken to start: wait for more players."""
     ERROR_REASON_CANNOT_UNDO: _ErrorReason.ValueType  # 12
+    """FAILED_PRECONDITION. Undo needs caller dice, and an earlier version with the same seating."""
     ERROR_REASON_NEWER_FORMAT: _ErrorReason.ValueType  # 13
+    """FAILED_PRECONDITION. A later release wrote this game: upgrade the server."""
     ERROR_REASON_ETAG_MISMATCH: _ErrorReason.ValueType  # 14
+    """ABORTED. The game has changed: read it, and decide again."""
     ERROR_REASON_CONTENDED: _ErrorReason.ValueType  # 15
+    """ABORTED. The command lost too many races and changed nothing: repeat it."""
     ERROR_REASON_GAME_NOT_FOUND: _ErrorReason.ValueType  # 16
+    """NOT_FOUND. The owner has no such game. It may have been deleted, or have expired."""
     ERROR_REASON_BOARD_NOT_FOUND: _ErrorReason.ValueType  # 17
+    """NOT_FOUND. The server has no such board: take an id from ListBoards."""
     ERROR_REASON_GAME_EXISTS: _ErrorReason.ValueType  # 18
+    """ALREADY_EXISTS. The game id is in use: choose another, or leave it out."""
     ERROR_REASON_VERSION_NOT_REACHED: _ErrorReason.ValueType  # 19
+    """OUT_OF_RANGE. The game has no such version yet: ask for an earlier one."""
     ERROR_REASON_CURSOR_EXPIRED: _ErrorReason.ValueType  # 20
+    """OUT_OF_RANGE. Results after the cursor are no longer kept: start again without one."""
     ERROR_REASON_BAD_CREDENTIALS: _ErrorReason.ValueType  # 21
+    """UNAUTHENTICATED. Send a valid API key or token, as "authorization: Bearer ..."."""
     ERROR_REASON_NOT_ALLOWED: _ErrorReason.ValueType  # 22
+    """PERMISSION_DENIED. The credential is valid, but this call needs a stronger one."""
     ERROR_REASON_RATE_LIMITED: _ErrorReason.ValueType  # 23
+    """RESOURCE_EXHAUSTED. The owner is at a limit: repeat after the google.rpc.RetryInfo's delay."""
     ERROR_REASON_OVERLOADED: _ErrorReason.ValueType  # 24
+    """RESOURCE_EXHAUSTED. The call was not run: repeat it after the google.rpc.RetryInfo's delay."""
     ERROR_REASON_STORE_FULL: _ErrorReason.ValueType  # 25
+    """RESOURCE_EXHAUSTED. There is no room to write: delete games, or give the store more memory."""
     ERROR_REASON_STORE_UNAVAILABLE: _ErrorReason.ValueType  # 26
+    """UNAVAILABLE. The command may have committed: repeat it with the same request id."""
     ERROR_REASON_SHUTTING_DOWN: _ErrorReason.ValueType  # 27
+    """UNAVAILABLE. This replica is draining: repeat the call with the same request id."""
     ERROR_REASON_GAME_UNREADABLE: _ErrorReason.ValueType  # 28
+    """DATA_LOSS. This game's stored data is damaged: delete or restore it. Others play on."""
 
-class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper): ...
+class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
+    """Why a call was refused.
+
+    Every refusal carries a google.rpc.ErrorInfo with the domain "scurry" and, as its reason, one of
+    these names without ERROR_REASON_. Refusals about a game's state have its "version", "etag",
+    "phase", "current_seat" and legal "options" as metadata. Each comment starts with the gRPC code.
+    """
 
 ERROR_REASON_UNSPECIFIED: ErrorReason.ValueType  # 0
+"""Never sent."""
 ERROR_REASON_INVALID_REQUEST: ErrorReason.ValueType  # 1
+"""INVALID_ARGUMENT. Correct the fields that the google.rpc.BadRequest names."""
 ERROR_REASON_INVALID_BOARD: ErrorReason.ValueType  # 2
+"""INVALID_ARGUMENT. Correct the board's fields that the google.rpc.BadRequest names."""
 ERROR_REASON_INVALID_POSITION: ErrorReason.ValueType  # 3
+"""INVALID_ARGUMENT. Correct the position's fields that the google.rpc.BadRequest names."""
 ERROR_REASON_REQUEST_ID_REUSED: ErrorReason.ValueType  # 4
+"""INVALID_ARGUMENT. The request id was used for a call with other fields: take a new one."""
 ERROR_REASON_WRONG_PHASE: ErrorReason.ValueType  # 5
+"""FAILED_PRECONDITION. The game is waiting for something else: make the call that its phase names."""
 ERROR_REASON_NOT_YOUR_TURN: ErrorReason.ValueType  # 6
+"""FAILED_PRECONDITION. Another seat, or a bot, is to move: wait."""
 ERROR_REASON_ILLEGAL_OPTION: ErrorReason.ValueType  # 7
+"""FAILED_PRECONDITION. The option is not on offer: choose one of the game's options."""
 ERROR_REASON_OPTION_REQUIRED: ErrorReason.ValueType  # 8
+"""FAILED_PRECONDITION. There are several options: name one."""
 ERROR_REASON_GAME_FINISHED: ErrorReason.ValueType  # 9
+"""FAILED_PRECONDITION. The game is over: create another."""
 ERROR_REASON_SEAT_TAKEN: ErrorReason.ValueType  # 10
+"""FAILED_PRECONDITION. That seat is not open, or none is: ask for another, or watch."""
 ERROR_REASON_TOO_FEW_PLAYERS: ErrorReason.ValueType  # 11
+"""FAILED_PRECONDITION. Too few seats are taken to start: wait for more players."""
 ERROR_REASON_CANNOT_UNDO: ErrorReason.ValueType  # 12
+"""FAILED_PRECONDITION. Undo needs caller dice, and an earlier version with the same seating."""
 ERROR_REASON_NEWER_FORMAT: ErrorReason.ValueType  # 13
+"""FAILED_PRECONDITION. A later release wrote this game: upgrade the server."""
 ERROR_REASON_ETAG_MISMATCH: ErrorReason.ValueType  # 14
+"""ABORTED. The game has changed: read it, and decide again."""
 ERROR_REASON_CONTENDED: ErrorReason.ValueType  # 15
+"""ABORTED. The command lost too many races and changed nothing: repeat it."""
 ERROR_REASON_GAME_NOT_FOUND: ErrorReason.ValueType  # 16
+"""NOT_FOUND. The owner has no such game. It may have been deleted, or have expired."""
 ERROR_REASON_BOARD_NOT_FOUND: ErrorReason.ValueType  # 17
+"""NOT_FOUND. The server has no such board: take an id from ListBoards."""
 ERROR_REASON_GAME_EXISTS: ErrorReason.ValueType  # 18
+"""ALREADY_EXISTS. The game id is in use: choose another, or leave it out."""
 ERROR_REASON_VERSION_NOT_REACHED: ErrorReason.ValueType  # 19
+"""OUT_OF_RANGE. The game has no such version yet: ask for an earlier one."""
 ERROR_REASON_CURSOR_EXPIRED: ErrorReason.ValueType  # 20
+"""OUT_OF_RANGE. Results after the cursor are no longer kept: start again without one."""
 ERROR_REASON_BAD_CREDENTIALS: ErrorReason.ValueType  # 21
+"""UNAUTHENTICATED. Send a valid API key or token, as "authorization: Bearer ..."."""
 ERROR_REASON_NOT_ALLOWED: ErrorReason.ValueType  # 22
+"""PERMISSION_DENIED. The credential is valid, but this call needs a stronger one."""
 ERROR_REASON_RATE_LIMITED: ErrorReason.ValueType  # 23
+"""RESOURCE_EXHAUSTED. The owner is at a limit: repeat after the google.rpc.RetryInfo's delay."""
 ERROR_REASON_OVERLOADED: ErrorReason.ValueType  # 24
+"""RESOURCE_EXHAUSTED. The call was not run: repeat it after the google.rpc.RetryInfo's delay."""
 ERROR_REASON_STORE_FULL: ErrorReason.ValueType  # 25
+"""RESOURCE_EXHAUSTED. There is no room to write: delete games, or give the store more memory."""
 ERROR_REASON_STORE_UNAVAILABLE: ErrorReason.ValueType  # 26
+"""UNAVAILABLE. The command may have committed: repeat it with the same request id."""
 ERROR_REASON_SHUTTING_DOWN: ErrorReason.ValueType  # 27
+"""UNAVAILABLE. This replica is draining: repeat the call with the same request id."""
 ERROR_REASON_GAME_UNREADABLE: ErrorReason.ValueType  # 28
+"""DATA_LOSS. This game's stored data is damaged: delete or restore it. Others play on."""
 global___ErrorReason = ErrorReason

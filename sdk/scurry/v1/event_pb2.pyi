@@ -23,6 +23,12 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class Event(google.protobuf.message.Message):
+    """One thing that happened in a game.
+
+    Applying a version's events to the position before it gives the position after it, so a
+    frontend can animate a game without knowing its rules.
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     VERSION_FIELD_NUMBER: builtins.int
@@ -44,40 +50,71 @@ class Event(google.protobuf.message.Message):
     GAME_FINISHED_FIELD_NUMBER: builtins.int
     GAME_STARTED_FIELD_NUMBER: builtins.int
     version: builtins.int
+    """The version that the event's command made."""
     seat: builtins.int
-    """Whom it is about."""
+    """The seat that it is about, if any."""
     text: builtins.str
-    """"Ada steals a wedge from Bob." """
+    """A sentence, such as "Ada steals a wedge from Bob." It holds players' names: show it as text."""
     @property
-    def time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When its command was committed."""
+
     @property
-    def game_created(self) -> global___GameCreated: ...
+    def game_created(self) -> global___GameCreated:
+        """Always the first event."""
+
     @property
-    def player_seated(self) -> global___PlayerSeated: ...
+    def player_seated(self) -> global___PlayerSeated:
+        """The seat has a new occupant, or is open again."""
+
     @property
-    def turn_started(self) -> global___TurnStarted: ...
+    def turn_started(self) -> global___TurnStarted:
+        """The seat is to roll."""
+
     @property
-    def die_rolled(self) -> global___DieRolled: ...
+    def die_rolled(self) -> global___DieRolled:
+        """The seat rolled."""
+
     @property
-    def option_chosen(self) -> global___OptionChosen: ...
+    def option_chosen(self) -> global___OptionChosen:
+        """The seat chose an option."""
+
     @property
-    def mouse_moved(self) -> global___MouseMoved: ...
+    def mouse_moved(self) -> global___MouseMoved:
+        """One of the seat's mice moved."""
+
     @property
-    def cheese_moved(self) -> global___CheeseMoved: ...
+    def cheese_moved(self) -> global___CheeseMoved:
+        """Cheese changed hands."""
+
     @property
-    def trap_launched(self) -> global___TrapLaunched: ...
+    def trap_launched(self) -> global___TrapLaunched:
+        """The seat launched the trap."""
+
     @property
-    def cat_moved(self) -> global___CatMoved: ...
+    def cat_moved(self) -> global___CatMoved:
+        """The cat moved."""
+
     @property
-    def turn_timed_out(self) -> global___TurnTimedOut: ...
+    def turn_timed_out(self) -> global___TurnTimedOut:
+        """The seat ran out of time."""
+
     @property
-    def player_resigned(self) -> global___PlayerResigned: ...
+    def player_resigned(self) -> global___PlayerResigned:
+        """The seat's player gave up."""
+
     @property
-    def command_undone(self) -> global___CommandUndone: ...
+    def command_undone(self) -> global___CommandUndone:
+        """The game went back to an earlier version."""
+
     @property
-    def game_finished(self) -> global___GameFinished: ...
+    def game_finished(self) -> global___GameFinished:
+        """The game is over."""
+
     @property
-    def game_started(self) -> global___GameStarted: ...
+    def game_started(self) -> global___GameStarted:
+        """A game that was waiting has begun."""
+
     def __init__(
         self,
         *,
@@ -111,14 +148,20 @@ global___Event = Event
 
 @typing.final
 class GameCreated(google.protobuf.message.Message):
+    """The game exists."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     POSITION_FIELD_NUMBER: builtins.int
     PLAYERS_FIELD_NUMBER: builtins.int
     @property
-    def position(self) -> scurry.v1.game_pb2.Position: ...
+    def position(self) -> scurry.v1.game_pb2.Position:
+        """The position that it starts from."""
+
     @property
-    def players(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Player]: ...
+    def players(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Player]:
+        """By seat."""
+
     def __init__(
         self,
         *,
@@ -132,16 +175,20 @@ global___GameCreated = GameCreated
 
 @typing.final
 class GameStarted(google.protobuf.message.Message):
-    """After waiting. The seats may have closed up."""
+    """A game that was waiting has begun. Its seats may have closed up."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     POSITION_FIELD_NUMBER: builtins.int
     PLAYERS_FIELD_NUMBER: builtins.int
     @property
-    def position(self) -> scurry.v1.game_pb2.Position: ...
+    def position(self) -> scurry.v1.game_pb2.Position:
+        """The position that it starts from."""
+
     @property
-    def players(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Player]: ...
+    def players(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Player]:
+        """By seat, as they are from now on."""
+
     def __init__(
         self,
         *,
@@ -155,11 +202,15 @@ global___GameStarted = GameStarted
 
 @typing.final
 class PlayerSeated(google.protobuf.message.Message):
+    """A seat's occupant changed."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     PLAYER_FIELD_NUMBER: builtins.int
     @property
-    def player(self) -> scurry.v1.game_pb2.Player: ...
+    def player(self) -> scurry.v1.game_pb2.Player:
+        """Who sits there now."""
+
     def __init__(
         self,
         *,
@@ -172,10 +223,13 @@ global___PlayerSeated = PlayerSeated
 
 @typing.final
 class TurnStarted(google.protobuf.message.Message):
+    """A turn began."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     TURN_FIELD_NUMBER: builtins.int
     turn: builtins.int
+    """Its number, from 1."""
     def __init__(
         self,
         *,
@@ -187,16 +241,21 @@ global___TurnStarted = TurnStarted
 
 @typing.final
 class DieRolled(google.protobuf.message.Message):
+    """A die was rolled."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     DIE_FIELD_NUMBER: builtins.int
     ROLL_OFF_FIELD_NUMBER: builtins.int
     DRAW_FIELD_NUMBER: builtins.int
     roll_off: builtins.bool
+    """The roll only decides who starts, and moves no mouse."""
     draw: builtins.int
-    """Its index in the game's dice stream."""
+    """Its index in the game's dice stream. Unset with caller dice."""
     @property
-    def die(self) -> scurry.v1.game_pb2.Die: ...
+    def die(self) -> scurry.v1.game_pb2.Die:
+        """The face that came up."""
+
     def __init__(
         self,
         *,
@@ -212,11 +271,15 @@ global___DieRolled = DieRolled
 
 @typing.final
 class OptionChosen(google.protobuf.message.Message):
+    """An option was chosen. Its effects follow as events of their own."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     OPTION_FIELD_NUMBER: builtins.int
     @property
-    def option(self) -> scurry.v1.game_pb2.Option: ...
+    def option(self) -> scurry.v1.game_pb2.Option:
+        """The option, as it was offered."""
+
     def __init__(
         self,
         *,
@@ -229,6 +292,8 @@ global___OptionChosen = OptionChosen
 
 @typing.final
 class MouseMoved(google.protobuf.message.Message):
+    """A mouse moved, or left the board."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     class _Cause:
@@ -238,21 +303,37 @@ class MouseMoved(google.protobuf.message.Message):
     class _CauseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[MouseMoved._Cause.ValueType], builtins.type):
         DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
         CAUSE_UNSPECIFIED: MouseMoved._Cause.ValueType  # 0
+        """Never the cause of a move."""
         CAUSE_DIE: MouseMoved._Cause.ValueType  # 1
+        """It used the die."""
         CAUSE_BUMP: MouseMoved._Cause.ValueType  # 2
+        """Its space was taken, so it walked on."""
         CAUSE_TUNNEL: MouseMoved._Cause.ValueType  # 3
+        """It went through a tunnel."""
         CAUSE_TRAP: MouseMoved._Cause.ValueType  # 4
+        """An opponent sent it to the Danger Zone."""
         CAUSE_CAT: MouseMoved._Cause.ValueType  # 5
+        """The cat caught it."""
         CAUSE_RESIGNATION: MouseMoved._Cause.ValueType  # 6
+        """Its player resigned."""
 
-    class Cause(_Cause, metaclass=_CauseEnumTypeWrapper): ...
+    class Cause(_Cause, metaclass=_CauseEnumTypeWrapper):
+        """What moved a mouse."""
+
     CAUSE_UNSPECIFIED: MouseMoved.Cause.ValueType  # 0
+    """Never the cause of a move."""
     CAUSE_DIE: MouseMoved.Cause.ValueType  # 1
+    """It used the die."""
     CAUSE_BUMP: MouseMoved.Cause.ValueType  # 2
+    """Its space was taken, so it walked on."""
     CAUSE_TUNNEL: MouseMoved.Cause.ValueType  # 3
+    """It went through a tunnel."""
     CAUSE_TRAP: MouseMoved.Cause.ValueType  # 4
+    """An opponent sent it to the Danger Zone."""
     CAUSE_CAT: MouseMoved.Cause.ValueType  # 5
+    """The cat caught it."""
     CAUSE_RESIGNATION: MouseMoved.Cause.ValueType  # 6
+    """Its player resigned."""
 
     MOUSE_FIELD_NUMBER: builtins.int
     FROM_SPACE_FIELD_NUMBER: builtins.int
@@ -262,17 +343,20 @@ class MouseMoved(google.protobuf.message.Message):
     CAUSE_FIELD_NUMBER: builtins.int
     PATH_FIELD_NUMBER: builtins.int
     mouse: builtins.int
-    """Index in its family; 0 in Mouse Trap."""
+    """Its index in its family; 0 in Mouse Trap."""
     from_space: builtins.int
+    """The space that it left."""
     to_space: builtins.int
-    """Unset where it leaves the track."""
+    """The space that it reached. Unset where it leaves the track."""
     to_place: scurry.v1.game_pb2.Place.ValueType
-    """Viva Topo."""
+    """Viva Topo: where it is now."""
     house: builtins.int
+    """Viva Topo: the house that it entered, from 1."""
     cause: global___MouseMoved.Cause.ValueType
+    """What moved it."""
     @property
     def path(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """The spaces it walks over, in order; empty for a jump."""
+        """The spaces that it walks over, in order. Empty for a jump."""
 
     def __init__(
         self,
@@ -293,10 +377,14 @@ global___MouseMoved = MouseMoved
 
 @typing.final
 class CheeseMoved(google.protobuf.message.Message):
+    """Cheese went from one holder to another."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
     class Holder(google.protobuf.message.Message):
+        """Someone or somewhere that holds cheese."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         SEAT_FIELD_NUMBER: builtins.int
@@ -305,10 +393,15 @@ class CheeseMoved(google.protobuf.message.Message):
         HOUSE_FIELD_NUMBER: builtins.int
         PARADISE_FIELD_NUMBER: builtins.int
         seat: builtins.int
+        """A player."""
         stash: builtins.bool
+        """Mouse Trap: the stash."""
         start: builtins.bool
+        """Mouse Trap: the bonus on Start."""
         house: builtins.int
+        """Viva Topo: a house, from 1."""
         paradise: builtins.bool
+        """Viva Topo: paradise."""
         def __init__(
             self,
             *,
@@ -326,11 +419,15 @@ class CheeseMoved(google.protobuf.message.Message):
     DESTINATION_FIELD_NUMBER: builtins.int
     AMOUNT_FIELD_NUMBER: builtins.int
     amount: builtins.int
-    """Wedges, or the slices of one piece."""
+    """A number of wedges, or the slices of one piece."""
     @property
-    def source(self) -> global___CheeseMoved.Holder: ...
+    def source(self) -> global___CheeseMoved.Holder:
+        """Who had it."""
+
     @property
-    def destination(self) -> global___CheeseMoved.Holder: ...
+    def destination(self) -> global___CheeseMoved.Holder:
+        """Who has it now."""
+
     def __init__(
         self,
         *,
@@ -345,15 +442,21 @@ global___CheeseMoved = CheeseMoved
 
 @typing.final
 class TrapLaunched(google.protobuf.message.Message):
+    """Mouse Trap: the trap was launched."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     CAUGHT_FIELD_NUMBER: builtins.int
     SEATS_IN_ZONE_FIELD_NUMBER: builtins.int
     DRAW_FIELD_NUMBER: builtins.int
     caught: builtins.bool
+    """Whether it came down. One outcome holds for all mice in the zone."""
     draw: builtins.int
+    """Its index in the game's dice stream, where the outcome was drawn."""
     @property
-    def seats_in_zone(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    def seats_in_zone(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The seats whose mice were in the Danger Zone."""
+
     def __init__(
         self,
         *,
@@ -369,6 +472,8 @@ global___TrapLaunched = TrapLaunched
 
 @typing.final
 class CatMoved(google.protobuf.message.Message):
+    """Viva Topo: the cat took a step. Each mouse that it catches has a MouseMoved of its own."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     FROM_SPACE_FIELD_NUMBER: builtins.int
@@ -377,11 +482,17 @@ class CatMoved(google.protobuf.message.Message):
     PASSED_START_FIELD_NUMBER: builtins.int
     PATH_FIELD_NUMBER: builtins.int
     from_space: builtins.int
+    """The space that it left."""
     to_space: builtins.int
+    """The space that it reached."""
     cat_step: builtins.int
+    """Its new index in the board's cat_route."""
     passed_start: builtins.bool
+    """It passed Start on the way."""
     @property
-    def path(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    def path(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The spaces that it walks over, in order."""
+
     def __init__(
         self,
         *,
@@ -397,6 +508,8 @@ global___CatMoved = CatMoved
 
 @typing.final
 class TurnTimedOut(google.protobuf.message.Message):
+    """The turn's time ran out, and the greedy bot finishes it."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     def __init__(
@@ -407,6 +520,8 @@ global___TurnTimedOut = TurnTimedOut
 
 @typing.final
 class PlayerResigned(google.protobuf.message.Message):
+    """A player gave up."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     def __init__(
@@ -417,13 +532,18 @@ global___PlayerResigned = PlayerResigned
 
 @typing.final
 class CommandUndone(google.protobuf.message.Message):
+    """Undo took the game back."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     TO_VERSION_FIELD_NUMBER: builtins.int
     POSITION_FIELD_NUMBER: builtins.int
     to_version: builtins.int
+    """The version whose state the game has again."""
     @property
-    def position(self) -> scurry.v1.game_pb2.Position: ...
+    def position(self) -> scurry.v1.game_pb2.Position:
+        """The position at that version."""
+
     def __init__(
         self,
         *,
@@ -437,13 +557,18 @@ global___CommandUndone = CommandUndone
 
 @typing.final
 class GameFinished(google.protobuf.message.Message):
+    """The game ended."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     WINNING_SEATS_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
     reason: scurry.v1.game_pb2.EndReason.ValueType
+    """Why it ended."""
     @property
-    def winning_seats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    def winning_seats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Several seats can share a win."""
+
     def __init__(
         self,
         *,

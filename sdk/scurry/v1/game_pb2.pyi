@@ -28,14 +28,21 @@ class _GameKind:
 class _GameKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_GameKind.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     GAME_KIND_UNSPECIFIED: _GameKind.ValueType  # 0
+    """Not given."""
     GAME_KIND_MOUSE_TRAP: _GameKind.ValueType  # 1
+    """Walk a loop and be first to hold six wedges of cheese."""
     GAME_KIND_VIVA_TOPO: _GameKind.ValueType  # 2
+    """Race a family of mice from the cat, for the most slices of cheese."""
 
-class GameKind(_GameKind, metaclass=_GameKindEnumTypeWrapper): ...
+class GameKind(_GameKind, metaclass=_GameKindEnumTypeWrapper):
+    """The games that Scurry plays."""
 
 GAME_KIND_UNSPECIFIED: GameKind.ValueType  # 0
+"""Not given."""
 GAME_KIND_MOUSE_TRAP: GameKind.ValueType  # 1
+"""Walk a loop and be first to hold six wedges of cheese."""
 GAME_KIND_VIVA_TOPO: GameKind.ValueType  # 2
+"""Race a family of mice from the cat, for the most slices of cheese."""
 global___GameKind = GameKind
 
 class _Phase:
@@ -45,42 +52,58 @@ class _Phase:
 class _PhaseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Phase.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     PHASE_UNSPECIFIED: _Phase.ValueType  # 0
+    """Never the phase of a game."""
     PHASE_WAITING: _Phase.ValueType  # 1
-    """For open seats to be taken."""
+    """For its open seats to be taken, or for StartGame."""
     PHASE_ROLL: _Phase.ValueType  # 2
+    """For the current seat to Roll."""
     PHASE_RESOLVE: _Phase.ValueType  # 3
+    """For the current seat to choose an option with ResolveSpace."""
     PHASE_FINISHED: _Phase.ValueType  # 4
+    """For nothing: the game is over."""
 
-class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper): ...
+class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
+    """What a game is waiting for."""
 
 PHASE_UNSPECIFIED: Phase.ValueType  # 0
+"""Never the phase of a game."""
 PHASE_WAITING: Phase.ValueType  # 1
-"""For open seats to be taken."""
+"""For its open seats to be taken, or for StartGame."""
 PHASE_ROLL: Phase.ValueType  # 2
+"""For the current seat to Roll."""
 PHASE_RESOLVE: Phase.ValueType  # 3
+"""For the current seat to choose an option with ResolveSpace."""
 PHASE_FINISHED: Phase.ValueType  # 4
+"""For nothing: the game is over."""
 global___Phase = Phase
 
-class _DiceMode:
+class _EndReason:
     ValueType = typing.NewType("ValueType", builtins.int)
     V: typing_extensions.TypeAlias = ValueType
 
-class _DiceModeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_DiceMode.ValueType], builtins.type):
+class _EndReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_EndReason.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
-    DICE_MODE_UNSPECIFIED: _DiceMode.ValueType  # 0
-    """As SERVER."""
-    DICE_MODE_SERVER: _DiceMode.ValueType  # 1
-    DICE_MODE_CALLER: _DiceMode.ValueType  # 2
-    """A real table, or a test: the caller reports each die."""
+    END_REASON_UNSPECIFIED: _EndReason.ValueType  # 0
+    """It has not ended."""
+    END_REASON_RULES: _EndReason.ValueType  # 1
+    """It was played to its end."""
+    END_REASON_RESIGNATION: _EndReason.ValueType  # 2
+    """All players but one resigned."""
+    END_REASON_TURN_LIMIT: _EndReason.ValueType  # 3
+    """It reached 2,000 turns or 20,000 versions, and the highest scores won."""
 
-class DiceMode(_DiceMode, metaclass=_DiceModeEnumTypeWrapper): ...
+class EndReason(_EndReason, metaclass=_EndReasonEnumTypeWrapper):
+    """Why a game ended."""
 
-DICE_MODE_UNSPECIFIED: DiceMode.ValueType  # 0
-"""As SERVER."""
-DICE_MODE_SERVER: DiceMode.ValueType  # 1
-DICE_MODE_CALLER: DiceMode.ValueType  # 2
-"""A real table, or a test: the caller reports each die."""
-global___DiceMode = DiceMode
+END_REASON_UNSPECIFIED: EndReason.ValueType  # 0
+"""It has not ended."""
+END_REASON_RULES: EndReason.ValueType  # 1
+"""It was played to its end."""
+END_REASON_RESIGNATION: EndReason.ValueType  # 2
+"""All players but one resigned."""
+END_REASON_TURN_LIMIT: EndReason.ValueType  # 3
+"""It reached 2,000 turns or 20,000 versions, and the highest scores won."""
+global___EndReason = EndReason
 
 class _Bot:
     ValueType = typing.NewType("ValueType", builtins.int)
@@ -91,36 +114,52 @@ class _BotEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWr
     BOT_UNSPECIFIED: _Bot.ValueType  # 0
     """Not a bot."""
     BOT_RANDOM: _Bot.ValueType  # 1
+    """Picks any option, each as likely as the next."""
     BOT_GREEDY: _Bot.ValueType  # 2
+    """Follows a rule of thumb."""
     BOT_EXPERT: _Bot.ValueType  # 3
+    """Plays perfectly where the game is solved, and searches elsewhere."""
 
-class Bot(_Bot, metaclass=_BotEnumTypeWrapper): ...
+class Bot(_Bot, metaclass=_BotEnumTypeWrapper):
+    """The server's players."""
 
 BOT_UNSPECIFIED: Bot.ValueType  # 0
 """Not a bot."""
 BOT_RANDOM: Bot.ValueType  # 1
+"""Picks any option, each as likely as the next."""
 BOT_GREEDY: Bot.ValueType  # 2
+"""Follows a rule of thumb."""
 BOT_EXPERT: Bot.ValueType  # 3
+"""Plays perfectly where the game is solved, and searches elsewhere."""
 global___Bot = Bot
 
-class _EndReason:
+class _DiceMode:
     ValueType = typing.NewType("ValueType", builtins.int)
     V: typing_extensions.TypeAlias = ValueType
 
-class _EndReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_EndReason.ValueType], builtins.type):
+class _DiceModeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_DiceMode.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
-    END_REASON_UNSPECIFIED: _EndReason.ValueType  # 0
-    END_REASON_RULES: _EndReason.ValueType  # 1
-    END_REASON_RESIGNATION: _EndReason.ValueType  # 2
-    END_REASON_TURN_LIMIT: _EndReason.ValueType  # 3
+    DICE_MODE_UNSPECIFIED: _DiceMode.ValueType  # 0
+    """The same as DICE_MODE_SERVER."""
+    DICE_MODE_SERVER: _DiceMode.ValueType  # 1
+    """The server draws each die from the game's secret."""
+    DICE_MODE_CALLER: _DiceMode.ValueType  # 2
+    """The caller reports each die, from a real table or a test. Allows Undo; refuses seeds, bots
+    and timers.
+    """
 
-class EndReason(_EndReason, metaclass=_EndReasonEnumTypeWrapper): ...
+class DiceMode(_DiceMode, metaclass=_DiceModeEnumTypeWrapper):
+    """Who rolls the dice."""
 
-END_REASON_UNSPECIFIED: EndReason.ValueType  # 0
-END_REASON_RULES: EndReason.ValueType  # 1
-END_REASON_RESIGNATION: EndReason.ValueType  # 2
-END_REASON_TURN_LIMIT: EndReason.ValueType  # 3
-global___EndReason = EndReason
+DICE_MODE_UNSPECIFIED: DiceMode.ValueType  # 0
+"""The same as DICE_MODE_SERVER."""
+DICE_MODE_SERVER: DiceMode.ValueType  # 1
+"""The server draws each die from the game's secret."""
+DICE_MODE_CALLER: DiceMode.ValueType  # 2
+"""The caller reports each die, from a real table or a test. Allows Undo; refuses seeds, bots
+and timers.
+"""
+global___DiceMode = DiceMode
 
 class _OptionKind:
     ValueType = typing.NewType("ValueType", builtins.int)
@@ -129,28 +168,49 @@ class _OptionKind:
 class _OptionKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_OptionKind.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     OPTION_KIND_UNSPECIFIED: _OptionKind.ValueType  # 0
+    """Never the kind of an option."""
     OPTION_KIND_PASS: _OptionKind.ValueType  # 1
+    """Do nothing."""
     OPTION_KIND_TAKE: _OptionKind.ValueType  # 2
+    """Mouse Trap: take a wedge from the stash."""
     OPTION_KIND_LOSE: _OptionKind.ValueType  # 3
+    """Mouse Trap: return a wedge to the stash."""
     OPTION_KIND_STEAL: _OptionKind.ValueType  # 4
+    """Mouse Trap: take a wedge from target_seat."""
     OPTION_KIND_TRAP: _OptionKind.ValueType  # 5
+    """Mouse Trap: send target_seat to the Danger Zone (to_space), and launch the trap."""
     OPTION_KIND_TUNNEL: _OptionKind.ValueType  # 6
+    """Mouse Trap: travel to the tunnel's other end (to_space)."""
     OPTION_KIND_MOVE: _OptionKind.ValueType  # 7
+    """Viva Topo: move a mouse from from_space to to_space."""
     OPTION_KIND_HOUSE: _OptionKind.ValueType  # 8
+    """Viva Topo: take the mouse on from_space into a house."""
     OPTION_KIND_PARADISE: _OptionKind.ValueType  # 9
+    """Viva Topo: take the mouse on from_space into paradise."""
 
-class OptionKind(_OptionKind, metaclass=_OptionKindEnumTypeWrapper): ...
+class OptionKind(_OptionKind, metaclass=_OptionKindEnumTypeWrapper):
+    """What an option does."""
 
 OPTION_KIND_UNSPECIFIED: OptionKind.ValueType  # 0
+"""Never the kind of an option."""
 OPTION_KIND_PASS: OptionKind.ValueType  # 1
+"""Do nothing."""
 OPTION_KIND_TAKE: OptionKind.ValueType  # 2
+"""Mouse Trap: take a wedge from the stash."""
 OPTION_KIND_LOSE: OptionKind.ValueType  # 3
+"""Mouse Trap: return a wedge to the stash."""
 OPTION_KIND_STEAL: OptionKind.ValueType  # 4
+"""Mouse Trap: take a wedge from target_seat."""
 OPTION_KIND_TRAP: OptionKind.ValueType  # 5
+"""Mouse Trap: send target_seat to the Danger Zone (to_space), and launch the trap."""
 OPTION_KIND_TUNNEL: OptionKind.ValueType  # 6
+"""Mouse Trap: travel to the tunnel's other end (to_space)."""
 OPTION_KIND_MOVE: OptionKind.ValueType  # 7
+"""Viva Topo: move a mouse from from_space to to_space."""
 OPTION_KIND_HOUSE: OptionKind.ValueType  # 8
+"""Viva Topo: take the mouse on from_space into a house."""
 OPTION_KIND_PARADISE: OptionKind.ValueType  # 9
+"""Viva Topo: take the mouse on from_space into paradise."""
 global___OptionKind = OptionKind
 
 class _Place:
@@ -160,24 +220,39 @@ class _Place:
 class _PlaceEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Place.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     PLACE_UNSPECIFIED: _Place.ValueType  # 0
+    """Not given."""
     PLACE_START: _Place.ValueType  # 1
+    """On Start, which holds any number of mice."""
     PLACE_TRACK: _Place.ValueType  # 2
+    """On a space of the track."""
     PLACE_HOUSE: _Place.ValueType  # 3
+    """Safe in a house."""
     PLACE_PARADISE: _Place.ValueType  # 4
+    """Safe in paradise."""
     PLACE_CAUGHT: _Place.ValueType  # 5
+    """Out of the game."""
 
-class Place(_Place, metaclass=_PlaceEnumTypeWrapper): ...
+class Place(_Place, metaclass=_PlaceEnumTypeWrapper):
+    """Where a mouse of Viva Topo is."""
 
 PLACE_UNSPECIFIED: Place.ValueType  # 0
+"""Not given."""
 PLACE_START: Place.ValueType  # 1
+"""On Start, which holds any number of mice."""
 PLACE_TRACK: Place.ValueType  # 2
+"""On a space of the track."""
 PLACE_HOUSE: Place.ValueType  # 3
+"""Safe in a house."""
 PLACE_PARADISE: Place.ValueType  # 4
+"""Safe in paradise."""
 PLACE_CAUGHT: Place.ValueType  # 5
+"""Out of the game."""
 global___Place = Place
 
 @typing.final
 class Game(google.protobuf.message.Message):
+    """One game as it stands. Seats are numbered from 0, and JSON leaves out a plain field that is 0."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
@@ -219,50 +294,75 @@ class Game(google.protobuf.message.Message):
     FINISH_TIME_FIELD_NUMBER: builtins.int
     ETAG_FIELD_NUMBER: builtins.int
     id: builtins.str
+    """Unique among its owner's games."""
     kind: global___GameKind.ValueType
+    """Which game is played."""
     version: builtins.int
-    """1 when created, and one more with each command."""
+    """1 when created, and one more with each command. A game ends at version 20,000."""
     phase: global___Phase.ValueType
+    """What the game is waiting for."""
     current_seat: builtins.int
-    """Unset while waiting and once finished."""
+    """The seat to move. Unset while waiting and once finished."""
     turn: builtins.int
-    """From 1."""
+    """The number of this turn, from 1. A game ends after 2,000 turns."""
     end_reason: global___EndReason.ValueType
+    """Set once finished."""
     board_id: builtins.str
+    """The id of the board. GetGame returns the board itself."""
     etag: builtins.str
     """Names this very state. A version number can recur; an etag cannot."""
     @property
     def players(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Player]:
-        """By seat."""
+        """Two to four, by seat."""
 
     @property
     def die(self) -> global___Die:
-        """This turn's, once rolled."""
+        """This turn's die, once it is rolled."""
 
     @property
     def options(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Option]:
-        """Exactly what ResolveSpace accepts now."""
+        """Exactly what ResolveSpace accepts now. Empty outside PHASE_RESOLVE."""
 
     @property
-    def position(self) -> global___Position: ...
+    def position(self) -> global___Position:
+        """Where the mice and the cheese are."""
+
     @property
-    def winning_seats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    def winning_seats(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Set once finished. Several seats can share a win."""
+
     @property
-    def dice_source(self) -> global___DiceSource: ...
+    def dice_source(self) -> global___DiceSource:
+        """Where the dice come from, and how to check them."""
+
     @property
-    def settings(self) -> global___Settings: ...
+    def settings(self) -> global___Settings:
+        """The settings that the game was created with."""
+
     @property
-    def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]: ...
+    def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+        """The creator's labels."""
+
     @property
-    def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When the game was created."""
+
     @property
-    def update_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def update_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When the last command was committed."""
+
     @property
-    def expire_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def expire_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When the game is deleted unless another command comes. Unset: never."""
+
     @property
-    def turn_deadline(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def turn_deadline(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When the greedy bot takes over this turn. Unset without a turn timeout."""
+
     @property
-    def finish_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def finish_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Set once finished."""
+
     def __init__(
         self,
         *,
@@ -297,6 +397,8 @@ global___Game = Game
 
 @typing.final
 class Player(google.protobuf.message.Message):
+    """Who sits in a seat: a person, a bot, or nobody yet."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     NAME_FIELD_NUMBER: builtins.int
@@ -306,15 +408,19 @@ class Player(google.protobuf.message.Message):
     RESIGNED_FIELD_NUMBER: builtins.int
     USER_ID_FIELD_NUMBER: builtins.int
     name: builtins.str
+    """Up to 64 characters of any script, trimmed, with no control characters.
+    Empty becomes "Player N".
+    """
     bot: global___Bot.ValueType
+    """Set for a bot, which moves by itself. Nobody may move for it."""
     open: builtins.bool
-    """To be taken with JoinGame."""
+    """The seat is still to be taken with JoinGame."""
     score: builtins.int
-    """Output: wedges or slices."""
+    """Output only. Wedges in Mouse Trap, slices in Viva Topo."""
     resigned: builtins.bool
-    """Output."""
+    """Output only. The player has left the game."""
     user_id: builtins.str
-    """The caller's own name for this person. Only the owner sets or sees it."""
+    """The caller's own name for this person, up to 128 characters. Only the owner sets or sees it."""
     def __init__(
         self,
         *,
@@ -331,6 +437,8 @@ global___Player = Player
 
 @typing.final
 class Settings(google.protobuf.message.Message):
+    """Chosen when a game is created, and fixed from then on."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     TURN_TIMEOUT_FIELD_NUMBER: builtins.int
@@ -338,14 +446,22 @@ class Settings(google.protobuf.message.Message):
     ALLOW_HINTS_FIELD_NUMBER: builtins.int
     TTL_FIELD_NUMBER: builtins.int
     allow_hints: builtins.bool
-    """Seats and spectators may call Analyze before the game ends."""
+    """Lets seats and spectators call Analyze before the game ends."""
     @property
-    def turn_timeout(self) -> google.protobuf.duration_pb2.Duration: ...
+    def turn_timeout(self) -> google.protobuf.duration_pb2.Duration:
+        """The time for a whole turn, from 1 second to 30 days. When it runs out, the greedy bot
+        finishes that turn. Unset: no limit.
+        """
+
     @property
-    def bot_delay(self) -> google.protobuf.duration_pb2.Duration: ...
+    def bot_delay(self) -> google.protobuf.duration_pb2.Duration:
+        """How long a bot waits before it moves, up to 60 seconds."""
+
     @property
     def ttl(self) -> google.protobuf.duration_pb2.Duration:
-        """Unset: the server's, which is also the most it allows."""
+        """How long the game is kept after its last command.
+        Unset: the server's setting, which is also the most that it allows.
+        """
 
     def __init__(
         self,
@@ -362,12 +478,16 @@ global___Settings = Settings
 
 @typing.final
 class Die(google.protobuf.message.Message):
+    """The face that a die shows."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     PIPS_FIELD_NUMBER: builtins.int
     CAT_FIELD_NUMBER: builtins.int
     pips: builtins.int
+    """1 to 6 in Mouse Trap, 1 to 5 in Viva Topo."""
     cat: builtins.bool
+    """Viva Topo: the face shows the cat, which moves after the mouse."""
     def __init__(
         self,
         *,
@@ -380,6 +500,12 @@ global___Die = Die
 
 @typing.final
 class DiceSource(google.protobuf.message.Message):
+    """Lets anyone check that a finished game's dice were fixed before its first move.
+
+    Draw i, counted from 0, is the first 8 bytes, big-endian, of
+    HMAC-SHA256(secret, i as 8 big-endian bytes).
+    """
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     MODE_FIELD_NUMBER: builtins.int
@@ -387,11 +513,13 @@ class DiceSource(google.protobuf.message.Message):
     COMMITMENT_FIELD_NUMBER: builtins.int
     SECRET_FIELD_NUMBER: builtins.int
     mode: global___DiceMode.ValueType
+    """Who rolls."""
     seeded: builtins.bool
-    """Its creator can know the dice."""
+    """The secret comes from a seed, so whoever knows the seed can know the dice."""
     commitment: builtins.bytes
+    """SHA-256 of the secret, public from the start. Empty with caller dice."""
     secret: builtins.bytes
-    """Only once the game is finished."""
+    """32 bytes, revealed only once the game is finished."""
     def __init__(
         self,
         *,
@@ -406,6 +534,8 @@ global___DiceSource = DiceSource
 
 @typing.final
 class Option(google.protobuf.message.Message):
+    """One thing that the current seat may do with its roll."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     ID_FIELD_NUMBER: builtins.int
@@ -416,15 +546,21 @@ class Option(google.protobuf.message.Message):
     TO_SPACE_FIELD_NUMBER: builtins.int
     HOUSE_FIELD_NUMBER: builtins.int
     id: builtins.str
-    """As in rules.md: "steal:2", "move:3:7"."""
+    """What to send to ResolveSpace, such as "pass", "steal:2" or "move:3:7"."""
     kind: global___OptionKind.ValueType
+    """What it does."""
     text: builtins.str
-    """For a button: "Steal from Bob"."""
+    """A label for a button, such as "Steal from Bob". It holds players' names: show it as text."""
     target_seat: builtins.int
+    """The opponent who is robbed, or sent to the Danger Zone."""
     from_space: builtins.int
+    """The space of the mouse that moves."""
     to_space: builtins.int
-    """Where the option moves a mouse to, if that is a space."""
+    """Where a mouse goes, if that is a space: the end of a move, a tunnel's other end, or the
+    Danger Zone for a trap.
+    """
     house: builtins.int
+    """The house that the mouse enters, from 1."""
     def __init__(
         self,
         *,
@@ -451,14 +587,20 @@ global___Option = Option
 
 @typing.final
 class Position(google.protobuf.message.Message):
+    """Where the mice and the cheese are."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     MOUSE_TRAP_FIELD_NUMBER: builtins.int
     VIVA_TOPO_FIELD_NUMBER: builtins.int
     @property
-    def mouse_trap(self) -> global___MouseTrapPosition: ...
+    def mouse_trap(self) -> global___MouseTrapPosition:
+        """A position of Mouse Trap."""
+
     @property
-    def viva_topo(self) -> global___VivaTopoPosition: ...
+    def viva_topo(self) -> global___VivaTopoPosition:
+        """A position of Viva Topo."""
+
     def __init__(
         self,
         *,
@@ -473,19 +615,25 @@ global___Position = Position
 
 @typing.final
 class MouseTrapPosition(google.protobuf.message.Message):
+    """A position of Mouse Trap. Its wedges add up to the board's total_wedges."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
     class Mouse(google.protobuf.message.Message):
+        """One player's piece."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         SPACE_FIELD_NUMBER: builtins.int
         WEDGES_FIELD_NUMBER: builtins.int
         OFF_BOARD_FIELD_NUMBER: builtins.int
         space: builtins.int
+        """An index into the board's spaces. Only Start and the Danger Zone hold several mice."""
         wedges: builtins.int
+        """The wedges that its player holds."""
         off_board: builtins.bool
-        """Output: its player has resigned."""
+        """Output only. Its player has resigned."""
         def __init__(
             self,
             *,
@@ -499,7 +647,9 @@ class MouseTrapPosition(google.protobuf.message.Message):
     STASH_FIELD_NUMBER: builtins.int
     START_BONUS_FIELD_NUMBER: builtins.int
     stash: builtins.int
+    """The wedges that nobody holds."""
     start_bonus: builtins.int
+    """The wedges that wait on Start for the first mouse to come round."""
     @property
     def mice(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MouseTrapPosition.Mouse]:
         """By seat."""
@@ -517,20 +667,25 @@ global___MouseTrapPosition = MouseTrapPosition
 
 @typing.final
 class VivaTopoPosition(google.protobuf.message.Message):
+    """A position of Viva Topo."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
     class Mouse(google.protobuf.message.Message):
+        """One mouse of a family."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         PLACE_FIELD_NUMBER: builtins.int
         SPACE_FIELD_NUMBER: builtins.int
         HOUSE_FIELD_NUMBER: builtins.int
         place: global___Place.ValueType
+        """Where it is."""
         space: builtins.int
-        """0 unless on the track."""
+        """From 1 on the track; 0 anywhere else."""
         house: builtins.int
-        """From 1; 0 unless in a house."""
+        """From 1 in a house; 0 anywhere else."""
         def __init__(
             self,
             *,
@@ -542,13 +697,18 @@ class VivaTopoPosition(google.protobuf.message.Message):
 
     @typing.final
     class Family(google.protobuf.message.Message):
+        """One player's pieces."""
+
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
         MICE_FIELD_NUMBER: builtins.int
         SLICES_FIELD_NUMBER: builtins.int
         slices: builtins.int
+        """The slices of cheese that the family has won."""
         @property
-        def mice(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VivaTopoPosition.Mouse]: ...
+        def mice(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VivaTopoPosition.Mouse]:
+            """One to eight. A mouse keeps its index for the whole game."""
+
         def __init__(
             self,
             *,
@@ -563,16 +723,19 @@ class VivaTopoPosition(google.protobuf.message.Message):
     PARADISE_PIECES_FIELD_NUMBER: builtins.int
     CAT_SPACE_FIELD_NUMBER: builtins.int
     cat_step: builtins.int
-    """Index into the board's cat_route."""
+    """An index into the board's cat_route."""
     paradise_pieces: builtins.int
+    """The pieces of cheese left in paradise."""
     cat_space: builtins.int
-    """Output."""
+    """Output only. The space on which the cat stands."""
     @property
     def families(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___VivaTopoPosition.Family]:
         """By seat."""
 
     @property
-    def house_pieces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
+    def house_pieces(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The pieces of cheese left in each house, in the board's order."""
+
     def __init__(
         self,
         *,

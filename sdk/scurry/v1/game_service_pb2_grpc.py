@@ -9,7 +9,12 @@ from scurry.v1 import live_pb2 as scurry_dot_v1_dot_live__pb2
 
 
 class GameServiceStub(object):
-    """Missing associated documentation comment in .proto file."""
+    """Creates, plays and follows games. Any replica serves any game.
+
+    A command is a call that changes a game. It commits in one atomic step or changes nothing.
+    Credentials travel as "authorization: Bearer ...": an owner's API key, or one of a game's Tokens.
+    ErrorReason lists the refusals. A request may be up to 4 MiB.
+    """
 
     def __init__(self, channel):
         """Constructor.
@@ -105,110 +110,131 @@ class GameServiceStub(object):
 
 
 class GameServiceServicer(object):
-    """Missing associated documentation comment in .proto file."""
+    """Creates, plays and follows games. Any replica serves any game.
+
+    A command is a call that changes a game. It commits in one atomic step or changes nothing.
+    Credentials travel as "authorization: Bearer ...": an owner's API key, or one of a game's Tokens.
+    ErrorReason lists the refusals. A request may be up to 4 MiB.
+    """
 
     def CreateGame(self, request, context):
-        """Core.
+        """Creates a game. For owners.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Roll(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Rolls the die, which begins a turn. It leaves at least one option, unless it ends the game.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ResolveSpace(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Plays one of the game's options. That ends the turn, except after a crowded tunnel.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetGame(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Reads a game, as it is or as it was.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListGames(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Lists games, newest first. For owners.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListEvents(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Reads what has happened in a game.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteGame(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Deletes a game with its events, and ends its watches. For the owner and the host.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def WatchGame(self, request, context):
-        """Live play.
+        """Streams a game's events. The stream ends after the game does, with GAME_NOT_FOUND if the game
+        is deleted, and with SHUTTING_DOWN when the replica drains.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def JoinGame(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Takes an open seat. The game starts when the last one is taken.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def StartGame(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Starts a waiting game without its open seats. Later seats close up, and tokens follow their
+        players. For the owner and the host.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ReplacePlayer(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Puts a person or a bot in a seat, and leaves the position alone. For the owner and the host.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Resign(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Takes a player out of the game, in or out of turn. While waiting, it opens the seat again.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Undo(self, request, context):
-        """History.
+        """Takes back Roll, ResolveSpace and Resign, even one that ended the game, but no change of who
+        sits where. For the owner and the host, with caller dice.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ExportGame(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Gives a record that can be replayed and checked with no server.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListResults(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Gives every game that finished in the last seven days, deleted since or not. For owners.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RunBatch(self, request, context):
-        """Many games at once.
+        """Runs many calls in one round trip.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Play(self, request_iterator, context):
-        """Missing associated documentation comment in .proto file."""
+        """Carries the calls and watches of many games on one stream.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -309,7 +335,12 @@ def add_GameServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class GameService(object):
-    """Missing associated documentation comment in .proto file."""
+    """Creates, plays and follows games. Any replica serves any game.
+
+    A command is a call that changes a game. It commits in one atomic step or changes nothing.
+    Credentials travel as "authorization: Bearer ...": an owner's API key, or one of a game's Tokens.
+    ErrorReason lists the refusals. A request may be up to 4 MiB.
+    """
 
     @staticmethod
     def CreateGame(request,

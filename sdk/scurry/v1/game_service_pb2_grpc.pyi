@@ -21,236 +21,301 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class GameServiceStub:
+    """Creates, plays and follows games. Any replica serves any game.
+
+    A command is a call that changes a game. It commits in one atomic step or changes nothing.
+    Credentials travel as "authorization: Bearer ...": an owner's API key, or one of a game's Tokens.
+    ErrorReason lists the refusals. A request may be up to 4 MiB.
+    """
+
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     CreateGame: grpc.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.CreateGameRequest,
         scurry.v1.core_pb2.CreateGameResponse,
     ]
-    """Core."""
+    """Creates a game. For owners."""
 
     Roll: grpc.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.RollRequest,
         scurry.v1.core_pb2.RollResponse,
     ]
+    """Rolls the die, which begins a turn. It leaves at least one option, unless it ends the game."""
 
     ResolveSpace: grpc.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.ResolveSpaceRequest,
         scurry.v1.core_pb2.ResolveSpaceResponse,
     ]
+    """Plays one of the game's options. That ends the turn, except after a crowded tunnel."""
 
     GetGame: grpc.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.GetGameRequest,
         scurry.v1.core_pb2.GetGameResponse,
     ]
+    """Reads a game, as it is or as it was."""
 
     ListGames: grpc.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.ListGamesRequest,
         scurry.v1.core_pb2.ListGamesResponse,
     ]
+    """Lists games, newest first. For owners."""
 
     ListEvents: grpc.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.ListEventsRequest,
         scurry.v1.core_pb2.ListEventsResponse,
     ]
+    """Reads what has happened in a game."""
 
     DeleteGame: grpc.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.DeleteGameRequest,
         scurry.v1.core_pb2.DeleteGameResponse,
     ]
+    """Deletes a game with its events, and ends its watches. For the owner and the host."""
 
     WatchGame: grpc.UnaryStreamMultiCallable[
         scurry.v1.live_pb2.WatchGameRequest,
         scurry.v1.live_pb2.WatchGameResponse,
     ]
-    """Live play."""
+    """Streams a game's events. The stream ends after the game does, with GAME_NOT_FOUND if the game
+    is deleted, and with SHUTTING_DOWN when the replica drains.
+    """
 
     JoinGame: grpc.UnaryUnaryMultiCallable[
         scurry.v1.live_pb2.JoinGameRequest,
         scurry.v1.live_pb2.JoinGameResponse,
     ]
+    """Takes an open seat. The game starts when the last one is taken."""
 
     StartGame: grpc.UnaryUnaryMultiCallable[
         scurry.v1.live_pb2.StartGameRequest,
         scurry.v1.live_pb2.StartGameResponse,
     ]
+    """Starts a waiting game without its open seats. Later seats close up, and tokens follow their
+    players. For the owner and the host.
+    """
 
     ReplacePlayer: grpc.UnaryUnaryMultiCallable[
         scurry.v1.live_pb2.ReplacePlayerRequest,
         scurry.v1.live_pb2.ReplacePlayerResponse,
     ]
+    """Puts a person or a bot in a seat, and leaves the position alone. For the owner and the host."""
 
     Resign: grpc.UnaryUnaryMultiCallable[
         scurry.v1.live_pb2.ResignRequest,
         scurry.v1.live_pb2.ResignResponse,
     ]
+    """Takes a player out of the game, in or out of turn. While waiting, it opens the seat again."""
 
     Undo: grpc.UnaryUnaryMultiCallable[
         scurry.v1.history_pb2.UndoRequest,
         scurry.v1.history_pb2.UndoResponse,
     ]
-    """History."""
+    """Takes back Roll, ResolveSpace and Resign, even one that ended the game, but no change of who
+    sits where. For the owner and the host, with caller dice.
+    """
 
     ExportGame: grpc.UnaryUnaryMultiCallable[
         scurry.v1.history_pb2.ExportGameRequest,
         scurry.v1.history_pb2.ExportGameResponse,
     ]
+    """Gives a record that can be replayed and checked with no server."""
 
     ListResults: grpc.UnaryUnaryMultiCallable[
         scurry.v1.history_pb2.ListResultsRequest,
         scurry.v1.history_pb2.ListResultsResponse,
     ]
+    """Gives every game that finished in the last seven days, deleted since or not. For owners."""
 
     RunBatch: grpc.UnaryUnaryMultiCallable[
         scurry.v1.batch_pb2.RunBatchRequest,
         scurry.v1.batch_pb2.RunBatchResponse,
     ]
-    """Many games at once."""
+    """Runs many calls in one round trip."""
 
     Play: grpc.StreamStreamMultiCallable[
         scurry.v1.batch_pb2.PlayRequest,
         scurry.v1.batch_pb2.PlayResponse,
     ]
+    """Carries the calls and watches of many games on one stream."""
 
 class GameServiceAsyncStub:
+    """Creates, plays and follows games. Any replica serves any game.
+
+    A command is a call that changes a game. It commits in one atomic step or changes nothing.
+    Credentials travel as "authorization: Bearer ...": an owner's API key, or one of a game's Tokens.
+    ErrorReason lists the refusals. A request may be up to 4 MiB.
+    """
+
     CreateGame: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.CreateGameRequest,
         scurry.v1.core_pb2.CreateGameResponse,
     ]
-    """Core."""
+    """Creates a game. For owners."""
 
     Roll: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.RollRequest,
         scurry.v1.core_pb2.RollResponse,
     ]
+    """Rolls the die, which begins a turn. It leaves at least one option, unless it ends the game."""
 
     ResolveSpace: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.ResolveSpaceRequest,
         scurry.v1.core_pb2.ResolveSpaceResponse,
     ]
+    """Plays one of the game's options. That ends the turn, except after a crowded tunnel."""
 
     GetGame: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.GetGameRequest,
         scurry.v1.core_pb2.GetGameResponse,
     ]
+    """Reads a game, as it is or as it was."""
 
     ListGames: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.ListGamesRequest,
         scurry.v1.core_pb2.ListGamesResponse,
     ]
+    """Lists games, newest first. For owners."""
 
     ListEvents: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.ListEventsRequest,
         scurry.v1.core_pb2.ListEventsResponse,
     ]
+    """Reads what has happened in a game."""
 
     DeleteGame: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.core_pb2.DeleteGameRequest,
         scurry.v1.core_pb2.DeleteGameResponse,
     ]
+    """Deletes a game with its events, and ends its watches. For the owner and the host."""
 
     WatchGame: grpc.aio.UnaryStreamMultiCallable[
         scurry.v1.live_pb2.WatchGameRequest,
         scurry.v1.live_pb2.WatchGameResponse,
     ]
-    """Live play."""
+    """Streams a game's events. The stream ends after the game does, with GAME_NOT_FOUND if the game
+    is deleted, and with SHUTTING_DOWN when the replica drains.
+    """
 
     JoinGame: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.live_pb2.JoinGameRequest,
         scurry.v1.live_pb2.JoinGameResponse,
     ]
+    """Takes an open seat. The game starts when the last one is taken."""
 
     StartGame: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.live_pb2.StartGameRequest,
         scurry.v1.live_pb2.StartGameResponse,
     ]
+    """Starts a waiting game without its open seats. Later seats close up, and tokens follow their
+    players. For the owner and the host.
+    """
 
     ReplacePlayer: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.live_pb2.ReplacePlayerRequest,
         scurry.v1.live_pb2.ReplacePlayerResponse,
     ]
+    """Puts a person or a bot in a seat, and leaves the position alone. For the owner and the host."""
 
     Resign: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.live_pb2.ResignRequest,
         scurry.v1.live_pb2.ResignResponse,
     ]
+    """Takes a player out of the game, in or out of turn. While waiting, it opens the seat again."""
 
     Undo: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.history_pb2.UndoRequest,
         scurry.v1.history_pb2.UndoResponse,
     ]
-    """History."""
+    """Takes back Roll, ResolveSpace and Resign, even one that ended the game, but no change of who
+    sits where. For the owner and the host, with caller dice.
+    """
 
     ExportGame: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.history_pb2.ExportGameRequest,
         scurry.v1.history_pb2.ExportGameResponse,
     ]
+    """Gives a record that can be replayed and checked with no server."""
 
     ListResults: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.history_pb2.ListResultsRequest,
         scurry.v1.history_pb2.ListResultsResponse,
     ]
+    """Gives every game that finished in the last seven days, deleted since or not. For owners."""
 
     RunBatch: grpc.aio.UnaryUnaryMultiCallable[
         scurry.v1.batch_pb2.RunBatchRequest,
         scurry.v1.batch_pb2.RunBatchResponse,
     ]
-    """Many games at once."""
+    """Runs many calls in one round trip."""
 
     Play: grpc.aio.StreamStreamMultiCallable[
         scurry.v1.batch_pb2.PlayRequest,
         scurry.v1.batch_pb2.PlayResponse,
     ]
+    """Carries the calls and watches of many games on one stream."""
 
 class GameServiceServicer(metaclass=abc.ABCMeta):
+    """Creates, plays and follows games. Any replica serves any game.
+
+    A command is a call that changes a game. It commits in one atomic step or changes nothing.
+    Credentials travel as "authorization: Bearer ...": an owner's API key, or one of a game's Tokens.
+    ErrorReason lists the refusals. A request may be up to 4 MiB.
+    """
+
     @abc.abstractmethod
     def CreateGame(
         self,
         request: scurry.v1.core_pb2.CreateGameRequest,
         context: _ServicerContext,
     ) -> typing.Union[scurry.v1.core_pb2.CreateGameResponse, collections.abc.Awaitable[scurry.v1.core_pb2.CreateGameResponse]]:
-        """Core."""
+        """Creates a game. For owners."""
 
     @abc.abstractmethod
     def Roll(
         self,
         request: scurry.v1.core_pb2.RollRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.core_pb2.RollResponse, collections.abc.Awaitable[scurry.v1.core_pb2.RollResponse]]: ...
+    ) -> typing.Union[scurry.v1.core_pb2.RollResponse, collections.abc.Awaitable[scurry.v1.core_pb2.RollResponse]]:
+        """Rolls the die, which begins a turn. It leaves at least one option, unless it ends the game."""
 
     @abc.abstractmethod
     def ResolveSpace(
         self,
         request: scurry.v1.core_pb2.ResolveSpaceRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.core_pb2.ResolveSpaceResponse, collections.abc.Awaitable[scurry.v1.core_pb2.ResolveSpaceResponse]]: ...
+    ) -> typing.Union[scurry.v1.core_pb2.ResolveSpaceResponse, collections.abc.Awaitable[scurry.v1.core_pb2.ResolveSpaceResponse]]:
+        """Plays one of the game's options. That ends the turn, except after a crowded tunnel."""
 
     @abc.abstractmethod
     def GetGame(
         self,
         request: scurry.v1.core_pb2.GetGameRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.core_pb2.GetGameResponse, collections.abc.Awaitable[scurry.v1.core_pb2.GetGameResponse]]: ...
+    ) -> typing.Union[scurry.v1.core_pb2.GetGameResponse, collections.abc.Awaitable[scurry.v1.core_pb2.GetGameResponse]]:
+        """Reads a game, as it is or as it was."""
 
     @abc.abstractmethod
     def ListGames(
         self,
         request: scurry.v1.core_pb2.ListGamesRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.core_pb2.ListGamesResponse, collections.abc.Awaitable[scurry.v1.core_pb2.ListGamesResponse]]: ...
+    ) -> typing.Union[scurry.v1.core_pb2.ListGamesResponse, collections.abc.Awaitable[scurry.v1.core_pb2.ListGamesResponse]]:
+        """Lists games, newest first. For owners."""
 
     @abc.abstractmethod
     def ListEvents(
         self,
         request: scurry.v1.core_pb2.ListEventsRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.core_pb2.ListEventsResponse, collections.abc.Awaitable[scurry.v1.core_pb2.ListEventsResponse]]: ...
+    ) -> typing.Union[scurry.v1.core_pb2.ListEventsResponse, collections.abc.Awaitable[scurry.v1.core_pb2.ListEventsResponse]]:
+        """Reads what has happened in a game."""
 
     @abc.abstractmethod
     def DeleteGame(
         self,
         request: scurry.v1.core_pb2.DeleteGameRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.core_pb2.DeleteGameResponse, collections.abc.Awaitable[scurry.v1.core_pb2.DeleteGameResponse]]: ...
+    ) -> typing.Union[scurry.v1.core_pb2.DeleteGameResponse, collections.abc.Awaitable[scurry.v1.core_pb2.DeleteGameResponse]]:
+        """Deletes a game with its events, and ends its watches. For the owner and the host."""
 
     @abc.abstractmethod
     def WatchGame(
@@ -258,35 +323,43 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         request: scurry.v1.live_pb2.WatchGameRequest,
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[scurry.v1.live_pb2.WatchGameResponse], collections.abc.AsyncIterator[scurry.v1.live_pb2.WatchGameResponse]]:
-        """Live play."""
+        """Streams a game's events. The stream ends after the game does, with GAME_NOT_FOUND if the game
+        is deleted, and with SHUTTING_DOWN when the replica drains.
+        """
 
     @abc.abstractmethod
     def JoinGame(
         self,
         request: scurry.v1.live_pb2.JoinGameRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.live_pb2.JoinGameResponse, collections.abc.Awaitable[scurry.v1.live_pb2.JoinGameResponse]]: ...
+    ) -> typing.Union[scurry.v1.live_pb2.JoinGameResponse, collections.abc.Awaitable[scurry.v1.live_pb2.JoinGameResponse]]:
+        """Takes an open seat. The game starts when the last one is taken."""
 
     @abc.abstractmethod
     def StartGame(
         self,
         request: scurry.v1.live_pb2.StartGameRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.live_pb2.StartGameResponse, collections.abc.Awaitable[scurry.v1.live_pb2.StartGameResponse]]: ...
+    ) -> typing.Union[scurry.v1.live_pb2.StartGameResponse, collections.abc.Awaitable[scurry.v1.live_pb2.StartGameResponse]]:
+        """Starts a waiting game without its open seats. Later seats close up, and tokens follow their
+        players. For the owner and the host.
+        """
 
     @abc.abstractmethod
     def ReplacePlayer(
         self,
         request: scurry.v1.live_pb2.ReplacePlayerRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.live_pb2.ReplacePlayerResponse, collections.abc.Awaitable[scurry.v1.live_pb2.ReplacePlayerResponse]]: ...
+    ) -> typing.Union[scurry.v1.live_pb2.ReplacePlayerResponse, collections.abc.Awaitable[scurry.v1.live_pb2.ReplacePlayerResponse]]:
+        """Puts a person or a bot in a seat, and leaves the position alone. For the owner and the host."""
 
     @abc.abstractmethod
     def Resign(
         self,
         request: scurry.v1.live_pb2.ResignRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.live_pb2.ResignResponse, collections.abc.Awaitable[scurry.v1.live_pb2.ResignResponse]]: ...
+    ) -> typing.Union[scurry.v1.live_pb2.ResignResponse, collections.abc.Awaitable[scurry.v1.live_pb2.ResignResponse]]:
+        """Takes a player out of the game, in or out of turn. While waiting, it opens the seat again."""
 
     @abc.abstractmethod
     def Undo(
@@ -294,21 +367,25 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         request: scurry.v1.history_pb2.UndoRequest,
         context: _ServicerContext,
     ) -> typing.Union[scurry.v1.history_pb2.UndoResponse, collections.abc.Awaitable[scurry.v1.history_pb2.UndoResponse]]:
-        """History."""
+        """Takes back Roll, ResolveSpace and Resign, even one that ended the game, but no change of who
+        sits where. For the owner and the host, with caller dice.
+        """
 
     @abc.abstractmethod
     def ExportGame(
         self,
         request: scurry.v1.history_pb2.ExportGameRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.history_pb2.ExportGameResponse, collections.abc.Awaitable[scurry.v1.history_pb2.ExportGameResponse]]: ...
+    ) -> typing.Union[scurry.v1.history_pb2.ExportGameResponse, collections.abc.Awaitable[scurry.v1.history_pb2.ExportGameResponse]]:
+        """Gives a record that can be replayed and checked with no server."""
 
     @abc.abstractmethod
     def ListResults(
         self,
         request: scurry.v1.history_pb2.ListResultsRequest,
         context: _ServicerContext,
-    ) -> typing.Union[scurry.v1.history_pb2.ListResultsResponse, collections.abc.Awaitable[scurry.v1.history_pb2.ListResultsResponse]]: ...
+    ) -> typing.Union[scurry.v1.history_pb2.ListResultsResponse, collections.abc.Awaitable[scurry.v1.history_pb2.ListResultsResponse]]:
+        """Gives every game that finished in the last seven days, deleted since or not. For owners."""
 
     @abc.abstractmethod
     def RunBatch(
@@ -316,13 +393,14 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         request: scurry.v1.batch_pb2.RunBatchRequest,
         context: _ServicerContext,
     ) -> typing.Union[scurry.v1.batch_pb2.RunBatchResponse, collections.abc.Awaitable[scurry.v1.batch_pb2.RunBatchResponse]]:
-        """Many games at once."""
+        """Runs many calls in one round trip."""
 
     @abc.abstractmethod
     def Play(
         self,
         request_iterator: _MaybeAsyncIterator[scurry.v1.batch_pb2.PlayRequest],
         context: _ServicerContext,
-    ) -> typing.Union[collections.abc.Iterator[scurry.v1.batch_pb2.PlayResponse], collections.abc.AsyncIterator[scurry.v1.batch_pb2.PlayResponse]]: ...
+    ) -> typing.Union[collections.abc.Iterator[scurry.v1.batch_pb2.PlayResponse], collections.abc.AsyncIterator[scurry.v1.batch_pb2.PlayResponse]]:
+        """Carries the calls and watches of many games on one stream."""
 
 def add_GameServiceServicer_to_server(servicer: GameServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

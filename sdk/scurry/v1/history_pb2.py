@@ -17,7 +17,7 @@ from scurry.v1 import event_pb2 as scurry_dot_v1_dot_event__pb2
 from scurry.v1 import game_pb2 as scurry_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17scurry/v1/history.proto\x12\tscurry.v1\x1a\x15scurry/v1/board.proto\x1a\x15scurry/v1/event.proto\x1a\x14scurry/v1/game.proto\"T\n\x0bUndoRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x12\n\nto_version\x18\x02 \x01(\x05\x12\x0c\n\x04\x65tag\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"a\n\x0cUndoResponse\x12\x1d\n\x04game\x18\x01 \x01(\x0b\x32\x0f.scurry.v1.Game\x12 \n\x06\x65vents\x18\x02 \x03(\x0b\x32\x10.scurry.v1.Event\x12\x10\n\x08replayed\x18\x03 \x01(\x08\"\x9d\x01\n\nGameRecord\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x15\n\rrules_version\x18\x02 \x01(\x05\x12\x1f\n\x05\x62oard\x18\x03 \x01(\x0b\x32\x10.scurry.v1.Board\x12\x1d\n\x04game\x18\x04 \x01(\x0b\x32\x0f.scurry.v1.Game\x12 \n\x06\x65vents\x18\x05 \x03(\x0b\x32\x10.scurry.v1.Event\"$\n\x11\x45xportGameRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\";\n\x12\x45xportGameResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.scurry.v1.GameRecord\"7\n\x12ListResultsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\"E\n\x13ListResultsResponse\x12\x1e\n\x05games\x18\x01 \x03(\x0b\x32\x0f.scurry.v1.Game\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17scurry/v1/history.proto\x12\tscurry.v1\x1a\x15scurry/v1/board.proto\x1a\x15scurry/v1/event.proto\x1a\x14scurry/v1/game.proto\"T\n\x0bUndoRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x12\n\nto_version\x18\x02 \x01(\x05\x12\x0c\n\x04\x65tag\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"a\n\x0cUndoResponse\x12\x1d\n\x04game\x18\x01 \x01(\x0b\x32\x0f.scurry.v1.Game\x12 \n\x06\x65vents\x18\x02 \x03(\x0b\x32\x10.scurry.v1.Event\x12\x10\n\x08replayed\x18\x03 \x01(\x08\"$\n\x11\x45xportGameRequest\x12\x0f\n\x07game_id\x18\x01 \x01(\t\";\n\x12\x45xportGameResponse\x12%\n\x06record\x18\x01 \x01(\x0b\x32\x15.scurry.v1.GameRecord\"\x9d\x01\n\nGameRecord\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x15\n\rrules_version\x18\x02 \x01(\x05\x12\x1f\n\x05\x62oard\x18\x03 \x01(\x0b\x32\x10.scurry.v1.Board\x12\x1d\n\x04game\x18\x04 \x01(\x0b\x32\x0f.scurry.v1.Game\x12 \n\x06\x65vents\x18\x05 \x03(\x0b\x32\x10.scurry.v1.Event\"7\n\x12ListResultsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\"E\n\x13ListResultsResponse\x12\x1e\n\x05games\x18\x01 \x03(\x0b\x32\x0f.scurry.v1.Game\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -28,12 +28,12 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_UNDOREQUEST']._serialized_end=190
   _globals['_UNDORESPONSE']._serialized_start=192
   _globals['_UNDORESPONSE']._serialized_end=289
-  _globals['_GAMERECORD']._serialized_start=292
-  _globals['_GAMERECORD']._serialized_end=449
-  _globals['_EXPORTGAMEREQUEST']._serialized_start=451
-  _globals['_EXPORTGAMEREQUEST']._serialized_end=487
-  _globals['_EXPORTGAMERESPONSE']._serialized_start=489
-  _globals['_EXPORTGAMERESPONSE']._serialized_end=548
+  _globals['_EXPORTGAMEREQUEST']._serialized_start=291
+  _globals['_EXPORTGAMEREQUEST']._serialized_end=327
+  _globals['_EXPORTGAMERESPONSE']._serialized_start=329
+  _globals['_EXPORTGAMERESPONSE']._serialized_end=388
+  _globals['_GAMERECORD']._serialized_start=391
+  _globals['_GAMERECORD']._serialized_end=548
   _globals['_LISTRESULTSREQUEST']._serialized_start=550
   _globals['_LISTRESULTSREQUEST']._serialized_end=605
   _globals['_LISTRESULTSRESPONSE']._serialized_start=607

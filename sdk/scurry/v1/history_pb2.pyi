@@ -17,6 +17,8 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class UndoRequest(google.protobuf.message.Message):
+    """Take back moves in a game with caller dice."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
@@ -24,10 +26,13 @@ class UndoRequest(google.protobuf.message.Message):
     ETAG_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     to_version: builtins.int
-    """Required."""
+    """Required. The earlier version to go back to."""
     etag: builtins.str
+    """If set, the command is refused unless this is the game's etag."""
     request_id: builtins.str
+    """Up to 128 characters. Repeating a call with the same id changes nothing, and is safe."""
     def __init__(
         self,
         *,
@@ -42,16 +47,23 @@ global___UndoRequest = UndoRequest
 
 @typing.final
 class UndoResponse(google.protobuf.message.Message):
+    """The earlier state, under a new version."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
     EVENTS_FIELD_NUMBER: builtins.int
     REPLAYED_FIELD_NUMBER: builtins.int
     replayed: builtins.bool
+    """The request id was seen before: the events and the command's own fields are the first call's."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it is now."""
+
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """What the command did."""
+
     def __init__(
         self,
         *,
@@ -65,8 +77,47 @@ class UndoResponse(google.protobuf.message.Message):
 global___UndoResponse = UndoResponse
 
 @typing.final
+class ExportGameRequest(google.protobuf.message.Message):
+    """Export one game."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game."""
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["game_id", b"game_id"]) -> None: ...
+
+global___ExportGameRequest = ExportGameRequest
+
+@typing.final
+class ExportGameResponse(google.protobuf.message.Message):
+    """The exported game."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RECORD_FIELD_NUMBER: builtins.int
+    @property
+    def record(self) -> global___GameRecord:
+        """What `scurry verify` reads."""
+
+    def __init__(
+        self,
+        *,
+        record: global___GameRecord | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["record", b"record"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["record", b"record"]) -> None: ...
+
+global___ExportGameResponse = ExportGameResponse
+
+@typing.final
 class GameRecord(google.protobuf.message.Message):
-    """Enough to replay and check a game with no server."""
+    """Enough to replay a game, and to check its dice, with no server."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -76,14 +127,20 @@ class GameRecord(google.protobuf.message.Message):
     GAME_FIELD_NUMBER: builtins.int
     EVENTS_FIELD_NUMBER: builtins.int
     format_version: builtins.int
+    """The version of this layout."""
     rules_version: builtins.int
+    """The version of the rules that the game was played by."""
     @property
-    def board(self) -> scurry.v1.board_pb2.Board: ...
+    def board(self) -> scurry.v1.board_pb2.Board:
+        """The game's board."""
+
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it stood when it was exported."""
+
     @property
     def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
-        """Without their text."""
+        """Every event, without its text."""
 
     def __init__(
         self,
@@ -100,48 +157,17 @@ class GameRecord(google.protobuf.message.Message):
 global___GameRecord = GameRecord
 
 @typing.final
-class ExportGameRequest(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
-
-    GAME_ID_FIELD_NUMBER: builtins.int
-    game_id: builtins.str
-    def __init__(
-        self,
-        *,
-        game_id: builtins.str = ...,
-    ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["game_id", b"game_id"]) -> None: ...
-
-global___ExportGameRequest = ExportGameRequest
-
-@typing.final
-class ExportGameResponse(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
-
-    RECORD_FIELD_NUMBER: builtins.int
-    @property
-    def record(self) -> global___GameRecord: ...
-    def __init__(
-        self,
-        *,
-        record: global___GameRecord | None = ...,
-    ) -> None: ...
-    def HasField(self, field_name: typing.Literal["record", b"record"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["record", b"record"]) -> None: ...
-
-global___ExportGameResponse = ExportGameResponse
-
-@typing.final
 class ListResultsRequest(google.protobuf.message.Message):
-    """For a service that keeps ratings or pays prizes."""
+    """Follow the owner's finished games, as a service that keeps ratings or pays prizes would."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     CURSOR_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     cursor: builtins.str
-    """Unset: the oldest result kept."""
+    """The last response's cursor. Unset: start at the oldest result kept."""
     page_size: builtins.int
+    """Up to 1,000. Unset: 100."""
     def __init__(
         self,
         *,
@@ -154,6 +180,8 @@ global___ListResultsRequest = ListResultsRequest
 
 @typing.final
 class ListResultsResponse(google.protobuf.message.Message):
+    """The next results, if there are any."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAMES_FIELD_NUMBER: builtins.int
@@ -162,7 +190,7 @@ class ListResultsResponse(google.protobuf.message.Message):
     """Always set: store it, and ask again."""
     @property
     def games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.game_pb2.Game]:
-        """As each was when it finished."""
+        """Each as it was when it finished. A result comes at least once, and its etag tells a repeat."""
 
     def __init__(
         self,

@@ -18,15 +18,19 @@ DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
 class WatchGameRequest(google.protobuf.message.Message):
+    """Follow one game. To resume, send the version and etag of the last game received."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
     AFTER_VERSION_FIELD_NUMBER: builtins.int
     ETAG_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     after_version: builtins.int
+    """First bring every event after this version. Unset: the first message is the game as it is."""
     etag: builtins.str
-    """The game's at after_version, if the caller has it."""
+    """The game's etag at after_version, if the caller has it."""
     def __init__(
         self,
         *,
@@ -42,6 +46,8 @@ global___WatchGameRequest = WatchGameRequest
 
 @typing.final
 class WatchGameResponse(google.protobuf.message.Message):
+    """One or more versions of a game, or a heartbeat."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
@@ -49,16 +55,20 @@ class WatchGameResponse(google.protobuf.message.Message):
     RESTARTED_FIELD_NUMBER: builtins.int
     SERVER_TIME_FIELD_NUMBER: builtins.int
     restarted: builtins.bool
-    """What the caller saw is not this game's past: the events start again from version 1."""
+    """What the caller saw is not this game's past, so the events start again from version 1.
+    A failover lost a write, or the game's id was used again.
+    """
     @property
     def game(self) -> scurry.v1.game_pb2.Game:
-        """As of the last event here. A heartbeat has only the time."""
+        """The game as of the last event here. Unset in a heartbeat, which comes after 15 idle seconds."""
 
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """Each event comes once, and in order."""
+
     @property
     def server_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """To draw a clock by."""
+        """The server's clock, to count down to turn_deadline by."""
 
     def __init__(
         self,
@@ -75,6 +85,8 @@ global___WatchGameResponse = WatchGameResponse
 
 @typing.final
 class JoinGameRequest(google.protobuf.message.Message):
+    """Take an open seat."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
@@ -83,12 +95,17 @@ class JoinGameRequest(google.protobuf.message.Message):
     REQUEST_ID_FIELD_NUMBER: builtins.int
     USER_ID_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     name: builtins.str
+    """As Player.name."""
     seat: builtins.int
-    """Unset: the lowest open one."""
+    """Unset: the lowest open seat."""
     request_id: builtins.str
+    """Makes the call safe to repeat. All who hold the invite are one caller, so it must be random,
+    and 16 to 128 characters long.
+    """
     user_id: builtins.str
-    """Owner only. One who is already seated gets that seat again."""
+    """Owner only, as Player.user_id. Someone who is already seated gets that seat again."""
     def __init__(
         self,
         *,
@@ -106,6 +123,8 @@ global___JoinGameRequest = JoinGameRequest
 
 @typing.final
 class JoinGameResponse(google.protobuf.message.Message):
+    """The seat that was taken."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
@@ -114,12 +133,19 @@ class JoinGameResponse(google.protobuf.message.Message):
     SEAT_FIELD_NUMBER: builtins.int
     TOKEN_FIELD_NUMBER: builtins.int
     replayed: builtins.bool
+    """The request id was seen before: the events and the command's own fields are the first call's."""
     seat: builtins.int
+    """The caller's seat. StartGame may renumber it; GetGame's your_seat is always current."""
     token: builtins.str
+    """The credential to play that seat with."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it is now."""
+
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """What the command did."""
+
     def __init__(
         self,
         *,
@@ -144,8 +170,11 @@ class StartGameRequest(google.protobuf.message.Message):
     ETAG_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     etag: builtins.str
+    """If set, the command is refused unless this is the game's etag."""
     request_id: builtins.str
+    """Up to 128 characters. Repeating a call with the same id changes nothing, and is safe."""
     def __init__(
         self,
         *,
@@ -159,16 +188,23 @@ global___StartGameRequest = StartGameRequest
 
 @typing.final
 class StartGameResponse(google.protobuf.message.Message):
+    """The game that has begun."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
     EVENTS_FIELD_NUMBER: builtins.int
     REPLAYED_FIELD_NUMBER: builtins.int
     replayed: builtins.bool
+    """The request id was seen before: the events and the command's own fields are the first call's."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it is now."""
+
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """What the command did."""
+
     def __init__(
         self,
         *,
@@ -183,6 +219,8 @@ global___StartGameResponse = StartGameResponse
 
 @typing.final
 class ReplacePlayerRequest(google.protobuf.message.Message):
+    """Give a seat to someone else."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
@@ -191,12 +229,17 @@ class ReplacePlayerRequest(google.protobuf.message.Message):
     REQUEST_ID_FIELD_NUMBER: builtins.int
     PLAYER_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     seat: builtins.int
     """Required."""
     etag: builtins.str
+    """If set, the command is refused unless this is the game's etag."""
     request_id: builtins.str
+    """Up to 128 characters. Repeating a call with the same id changes nothing, and is safe."""
     @property
-    def player(self) -> scurry.v1.game_pb2.Player: ...
+    def player(self) -> scurry.v1.game_pb2.Player:
+        """The person or bot who takes the seat."""
+
     def __init__(
         self,
         *,
@@ -214,6 +257,8 @@ global___ReplacePlayerRequest = ReplacePlayerRequest
 
 @typing.final
 class ReplacePlayerResponse(google.protobuf.message.Message):
+    """The game with its new player."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
@@ -221,12 +266,19 @@ class ReplacePlayerResponse(google.protobuf.message.Message):
     REPLAYED_FIELD_NUMBER: builtins.int
     TOKENS_FIELD_NUMBER: builtins.int
     replayed: builtins.bool
+    """The request id was seen before: the events and the command's own fields are the first call's."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it is now."""
+
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """What the command did."""
+
     @property
-    def tokens(self) -> scurry.v1.core_pb2.Tokens: ...
+    def tokens(self) -> scurry.v1.core_pb2.Tokens:
+        """The game's tokens, of which the seat's and the invite are new."""
+
     def __init__(
         self,
         *,
@@ -242,6 +294,8 @@ global___ReplacePlayerResponse = ReplacePlayerResponse
 
 @typing.final
 class ResignRequest(google.protobuf.message.Message):
+    """Give up for one seat."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_ID_FIELD_NUMBER: builtins.int
@@ -249,10 +303,13 @@ class ResignRequest(google.protobuf.message.Message):
     ETAG_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
     game_id: builtins.str
+    """The game."""
     seat: builtins.int
     """Required, unless a seat token says it."""
     etag: builtins.str
+    """If set, the command is refused unless this is the game's etag."""
     request_id: builtins.str
+    """Up to 128 characters. Repeating a call with the same id changes nothing, and is safe."""
     def __init__(
         self,
         *,
@@ -269,16 +326,23 @@ global___ResignRequest = ResignRequest
 
 @typing.final
 class ResignResponse(google.protobuf.message.Message):
+    """The game without that player."""
+
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
     EVENTS_FIELD_NUMBER: builtins.int
     REPLAYED_FIELD_NUMBER: builtins.int
     replayed: builtins.bool
+    """The request id was seen before: the events and the command's own fields are the first call's."""
     @property
-    def game(self) -> scurry.v1.game_pb2.Game: ...
+    def game(self) -> scurry.v1.game_pb2.Game:
+        """The game as it is now."""
+
     @property
-    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]: ...
+    def events(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[scurry.v1.event_pb2.Event]:
+        """What the command did."""
+
     def __init__(
         self,
         *,
