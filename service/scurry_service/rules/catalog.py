@@ -1,5 +1,6 @@
 """The kinds of game, their default boards, and the way from any board to its rules."""
 
+import copyreg
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
@@ -55,3 +56,8 @@ def ruleset_for(encoded_board: bytes) -> AnyRuleset:
     """The rules on a serialized board that has passed `check_board`."""
     board = v1.Board.FromString(encoded_board)
     return _KINDS[board.WhichOneof("game")](board)
+
+
+# A ruleset goes to another process as its board, and is built there only once.
+for _kind in _KINDS.values():
+    copyreg.pickle(_kind, lambda ruleset: (ruleset_for, (ruleset.encoded,)))

@@ -95,6 +95,12 @@ class Match(ABC):
         twin.options, twin.winners, twin.end_reason = self.options, self.winners, self.end_reason
         return twin
 
+    def opponents(self) -> list[int]:
+        return [seat for seat in range(self.seats) if seat != self.seat and not self.resigned[seat]]
+
+    def win_share(self, seat: int) -> float:
+        return 1 / len(self.winners) if seat in self.winners else 0.0
+
     def success_percent(self, option: Option) -> int:
         return 100
 

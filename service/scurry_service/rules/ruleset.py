@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic
 
 from scurry import v1
-from scurry_service.rules.match import MAX_PLAYERS, MIN_PLAYERS, Match
+from scurry_service.rules.encoding import Encoding, M
+from scurry_service.rules.match import MAX_PLAYERS, MIN_PLAYERS
 from scurry_service.rules.problems import Problems
-
-M = TypeVar("M", bound=Match)
 
 
 class Ruleset(ABC, Generic[M]):
@@ -22,6 +21,7 @@ class Ruleset(ABC, Generic[M]):
     rolls_off: ClassVar[bool] = False  # Whether the dice choose who starts.
 
     player_counts: Sequence[int] = range(MIN_PLAYERS, MAX_PLAYERS + 1)
+    encoding: Encoding[M]
 
     def __init__(self, board: v1.Board) -> None:
         self.board = board

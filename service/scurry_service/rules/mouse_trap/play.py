@@ -68,9 +68,9 @@ class MouseTrap(Match):
         if kind == "lose_cheese" and self.scores[self.seat]:
             return [LOSE]
         if kind == "steal_cheese":
-            return [STEAL[other] for other in self._opponents() if self.scores[other]] or [PASS]
+            return [STEAL[other] for other in self.opponents() if self.scores[other]] or [PASS]
         if kind == "launch_trap":
-            return [*[self.board.traps[other] for other in self._opponents()], PASS]
+            return [*[self.board.traps[other] for other in self.opponents()], PASS]
         if kind == "tunnel" and not self.tunnelled:
             return [self.board.tunnels[space], PASS]
         return [PASS]
@@ -171,9 +171,6 @@ class MouseTrap(Match):
         self.stash += wedges
         if self.log is not None and wedges:
             self.log.append(CheeseMoved(seat, _PLAYERS[seat], _STASH, wedges))
-
-    def _opponents(self) -> list[int]:
-        return [seat for seat in range(self.seats) if seat != self.seat and not self.resigned[seat]]
 
     def _remove_pieces(self, seat: int) -> None:
         self._jump(seat, OFF_BOARD, "resignation")

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from scurry import v1
 from scurry_service.rules.match import MAX_PLAYERS
+from scurry_service.rules.mouse_trap.encoding import MouseTrapEncoding
 from scurry_service.rules.mouse_trap.play import OFF_BOARD, START, Board, MouseTrap
 from scurry_service.rules.problems import MAX_AMOUNT, Problems
 from scurry_service.rules.ruleset import Ruleset
@@ -37,6 +38,7 @@ class MouseTrapRuleset(Ruleset[MouseTrap]):
             exits[one_end], exits[other_end] = other_end, one_end
         spaces = [_SPACE_KINDS[space.kind] for space in spec.spaces]
         self._board = Board(spaces, exits, spec.wedges_to_win, spec.trap_success_percent)
+        self.encoding = MouseTrapEncoding(self._board, spec.total_wedges, spec.bonus_wedges)
 
     @staticmethod
     def fill_defaults(board: v1.Board) -> None:

@@ -7,6 +7,7 @@ from scurry import v1
 from scurry_service.rules.match import MAX_PLAYERS, MIN_PLAYERS
 from scurry_service.rules.problems import MAX_AMOUNT, Problems
 from scurry_service.rules.ruleset import Ruleset
+from scurry_service.rules.viva_topo.encoding import VivaTopoEncoding
 from scurry_service.rules.viva_topo.play import (
     CAT_FACE,
     CAUGHT,
@@ -47,6 +48,7 @@ class VivaTopoRuleset(Ruleset[VivaTopo]):
         self._pieces = [spec.paradise.pieces, *(house.pieces for house in spec.houses)]
         self._setups = {setup.players: (setup.mice, setup.cat_step) for setup in spec.setups}
         self.player_counts = sorted(self._setups)
+        self.encoding = VivaTopoEncoding(self._board, self._pieces)
 
     @staticmethod
     def fill_defaults(board: v1.Board) -> None:

@@ -1,0 +1,1 @@
+"""Odds and simulations, worked out in processes of their own so that no game waits on them."""

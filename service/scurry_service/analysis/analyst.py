@@ -1,0 +1,182 @@
+"""What the event loop calls for an expert's move, a position's odds or a simulation."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
+from secrets import token_hex
+
+import structlog
+
+from scurry import v1
+from scurry_service.analysis import odds
+from scurry_service.analysis.pool import Pool, WorkerLost
+from scurry_service.analysis.simulation import Simulation
+from scurry_service.analysis.tally import Tally
+from scurry_service.bots.expert import search_game
+from scurry_service.bots.simple import choose_greedily
+from scurry_service.bots.solver import Solution, is_solvable, solve
+from scurry_service.refusal import Refusal
+from scurry_service.rules.catalog import AnyRuleset
+from scurry_service.rules.match import Match
+
+THINKERS_PER_WORKER = 8  # Experts' moves and analyses under way.
+MAX_SIMULATIONS = 8
+MAX_SOLUTIONS = 16
+MAX_SOLVING = 4
+
+# In seconds.
+_PATIENCE = 0.8  # With an expert's search.
+_SAMPLE_SLICE = 0.04  # An analysis gives way to other calls this often,
+_SIMULATION_SLICE = 0.2  # and a simulation to other simulations.
+_LAST_RESORT = 0.02  # Of sampling on the event loop, where no worker has answered in time.
+
+_log = structlog.get_logger()
+
+
+class _Limit:
+    def __init__(self, what: str, limit: int, retry_after: float) -> None:
+        self._what, self._limit, self._retry_after = what, limit, retry_after
+        self._running = 0
+
+    def __enter__(self) -> None:
+        if self._running >= self._limit:
+            raise _overloaded(f"is running {self._limit} {self._what}", self._retry_after)
+        self._running += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._running -= 1
+
+
+class Analyst:
+    """Thinking, simulating and solving have processes of their own, so none waits for another."""
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._thinking = Pool(workers, niceness=5, grace=10)
+        self._simulating = Pool(workers, niceness=10, grace=2 * _SIMULATION_SLICE)
+        self._solving = Pool(1, niceness=5, grace=0)
+        self._thinkers = _Limit("analyses", workers * THINKERS_PER_WORKER, retry_after=0.5)
+        self._simulations = _Limit("simulations", MAX_SIMULATIONS, retry_after=5)
+        self._solutions: OrderedDict[bytes, Solution] = OrderedDict()
+        self._solves: dict[bytes, asyncio.Task[None]] = {}
+
+    async def choose(self, ruleset: AnyRuleset, game: v1.Game) -> str:
+        """The id of the expert's option, or of the greedy one if no worker answers in time."""
+        match = ruleset.resume(game)
+        if solution := self._solution(ruleset, match):
+            return solution.best_option(match).id
+        if len(match.options) > 1:
+            with self._thinkers, suppress(TimeoutError, WorkerLost):
+                async with asyncio.timeout(_PATIENCE):
+                    return await self._thinking.run(search_game, ruleset, game)
+        return choose_greedily(match).id
+
+    async def analyze(
+        self, ruleset: AnyRuleset, game: v1.Game, budget: float
+    ) -> v1.AnalyzeResponse:
+        if game.phase == v1.PHASE_FINISHED:
+            return odds.final_odds(game)
+        # A tenth is kept for the answer's way back.
+        deadline = time.monotonic() + budget - min(budget / 10, 0.1)
+        workers_deadline = deadline - min(budget / 2, _LAST_RESORT)
+        match = ruleset.resume(game)
+        if solution := self._solution(ruleset, match):
+            return odds.solved_odds(solution, match)
+        tallies = odds.empty_tallies(match)
+        with self._thinkers:
+            with suppress(TimeoutError, WorkerLost):
+                async with asyncio.timeout(workers_deadline - time.monotonic()):
+                    while time.monotonic() < workers_deadline - _SAMPLE_SLICE / 4:
+                        until = workers_deadline - _SAMPLE_SLICE / 4
+                        more = self._thinking.run(odds.sample, ruleset, game, _SAMPLE_SLICE, until)
+                        _add(tallies, await more)
+                        if solution := self._solution(ruleset, match):
+                            return odds.solved_odds(solution, match)
+            if not tallies[-1].games:
+                while time.monotonic() < deadline:
+                    _add(tallies, odds.sample(ruleset, game, _LAST_RESORT / 4, deadline))
+                    await asyncio.sleep(0)
+        return odds.sampled_odds(match, tallies)
+
+    async def simulate(
+        self,
+        ruleset: AnyRuleset,
+        bots: Sequence[v1.Bot.ValueType],
+        game_count: int,
+        seed: str,
+        first_seat: int | None,
+    ) -> AsyncGenerator[v1.SimulateResponse, None]:
+        """Running totals. Without a seed the dice are new each time."""
+        plan = Simulation(ruleset, tuple(bots), game_count, seed or token_hex(), first_seat)
+        running: set[asyncio.Task[tuple[Tally, range]]] = set()
+        with self._simulations:
+            solution = await self._wait_for_solution(ruleset) if plan.needs_solution else None
+            total = Tally(len(bots))
+            waiting: Sequence[range] = [
+                plan.blocks[lane :: self._workers] for lane in range(self._workers)
+            ]
+            try:
+                while total.games < game_count:
+                    for blocks in filter(None, waiting):
+                        part = self._simulating.run(plan.play, blocks, solution, _SIMULATION_SLICE)
+                        running.add(asyncio.create_task(part))
+                    done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                    tallies, waiting = zip(*await asyncio.gather(*done), strict=True)
+                    for tally in tallies:
+                        total.add(tally)
+                    yield total.message()
+            except WorkerLost as lost:
+                raise _overloaded(f"lost a simulation's process ({lost})", 5) from lost
+            finally:
+                for task in running:
+                    task.cancel()
+
+    async def close(self) -> None:
+        await asyncio.gather(
+            self._thinking.close(), self._simulating.close(), self._solving.close()
+        )
+        await asyncio.gather(*self._solves.values())
+
+    def _solution(self, ruleset: AnyRuleset, match: Match) -> Solution | None:
+        """The solution that covers a match, if it is ready. Asking sets the solver going."""
+        solution = self._look_up(ruleset) if is_solvable(ruleset, match) else None
+        return solution if solution and solution.covers(match) else None
+
+    def _look_up(self, ruleset: AnyRuleset) -> Solution | None:
+        board = ruleset.encoded
+        if board in self._solutions:
+            self._solutions.move_to_end(board)
+        elif board not in self._solves and len(self._solves) < MAX_SOLVING:
+            self._solves[board] = asyncio.create_task(self._solve(ruleset))
+        return self._solutions.get(board)
+
+    async def _wait_for_solution(self, ruleset: AnyRuleset) -> Solution:
+        self._look_up(ruleset)
+        if ruleset.encoded in self._solves:
+            await asyncio.shield(self._solves[ruleset.encoded])
+        if ruleset.encoded not in self._solutions:
+            raise _overloaded("cannot solve another board for the expert now", 10)
+        return self._solutions[ruleset.encoded]
+
+    async def _solve(self, ruleset: AnyRuleset) -> None:
+        try:
+            self._solutions[ruleset.encoded] = await self._solving.run(solve, ruleset)
+        except WorkerLost as lost:
+            _log.info("board not solved", board=ruleset.board.id, why=str(lost))
+        finally:
+            del self._solves[ruleset.encoded]
+        if len(self._solutions) > MAX_SOLUTIONS:
+            self._solutions.popitem(last=False)
+        await self._solving.stop_idle()  # Solves are rare, and leave a large heap behind.
+
+
+def _add(tallies: list[Tally], more: list[Tally]) -> None:
+    for tally, part in zip(tallies, more, strict=True):
+        tally.add(part)
+
+
+def _overloaded(why: str, retry_after: float) -> Refusal:
+    sentence = f"This server {why}; try again in {retry_after:g} seconds."
+    return Refusal("OVERLOADED", sentence, retry_after=retry_after)
