@@ -27,10 +27,23 @@ protos: .tools/.protoc ## Generate the Python code for protos/.
 lock: .venv/.dev ## Pin what pyproject.toml asks for.
 	$(LOCK) --extra server --output-file requirements/server.txt
 	$(LOCK) --all-extras --group dev --output-file requirements/dev.txt
+	$(LOCK) --extra server --group bench --constraint requirements/dev.txt --output-file requirements/bench.txt
+
+.PHONY: bench-bots bench-rules bench-thinking
+
+bench-bots: .tools/.compiled ## Play each bot against the others.
+	$(COMPILED) benchmarks/bots.py
+
+bench-rules: .tools/.compiled ## Time random play on both builds, beside OpenSpiel.
+	$(COMPILED) benchmarks/rules_speed.py
+
+bench-thinking: .tools/.compiled ## Time moves while experts think and simulations run.
+	$(COMPILED) benchmarks/thinking.py
 
 clean:
 	rm -rf .venv .tools
 
+COMPILED := .tools/compiled/bin/python
 GENERATE := .tools/protoc/bin/python tools/generate_protos.py
 LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-annotate --custom-compile-command "make lock"
@@ -40,7 +53,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.%: requirements/%.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check --requirement $< --editable .
+	SCURRY_COMPILE_RULES=0 $(BIN)/pip install --quiet --disable-pip-version-check --requirement $< --editable .
 	@touch $@
 
 .tools/.protoc: tools/generate_protos.txt | .venv/.dev
@@ -48,4 +61,11 @@ $(BIN)/python:
 	$(BIN)/uv pip install --quiet --python .tools/protoc --requirement $<
 	mkdir -p .tools/googleapis/google/rpc
 	cp .tools/protoc/lib/*/site-packages/google/rpc/status.proto .tools/googleapis/google/rpc
+	@touch $@
+
+# Scurry as a wheel installs it, with the rules compiled.
+.tools/.compiled: requirements/bench.txt $(shell find sdk service -name '*.py') | .venv/.dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .tools/compiled
+	SCURRY_COMPILE_RULES=1 $(BIN)/uv pip install --quiet --python .tools/compiled \
+		--requirement $< --reinstall-package scurry .
 	@touch $@

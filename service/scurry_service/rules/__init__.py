@@ -6,3 +6,10 @@
 
 # Goes up when a rule changes, so that a game in progress keeps the rules it began with.
 RULES_VERSION = 1
+
+
+def build() -> str:
+    """Whether the rules that this process plays by are "compiled" or "plain Python"."""
+    from scurry_service.rules import match
+
+    return "plain Python" if match.__file__.endswith(".py") else "compiled"
