@@ -1,0 +1,97 @@
+"""The Python SDK of Scurry, a game server for Mouse Trap and Viva Topo.
+
+Start with `Client`, `AsyncClient` or `local_server()`. `v1` has the API's messages.
+"""
+
+from scurry import v1
+from scurry._batch import AsyncBatch, Batch, Pending
+from scurry._boards import format_board, load_board
+from scurry._client import AsyncClient, Client
+from scurry._game import AsyncGame, Game
+from scurry._local import local_server
+from scurry._settings import Retry, Tls
+from scurry._words import bot, open_seat
+from scurry.errors import (
+    BadCredentials,
+    BoardFileError,
+    BoardNotFound,
+    CannotUndo,
+    Contended,
+    CursorExpired,
+    EtagMismatch,
+    GameExists,
+    GameFinished,
+    GameNotFound,
+    GameUnreadable,
+    IllegalOption,
+    InvalidBoard,
+    InvalidPosition,
+    InvalidRequest,
+    NewerFormat,
+    NotAllowed,
+    NotYourTurn,
+    OptionRequired,
+    Overloaded,
+    RateLimited,
+    RequestIdReused,
+    ScurryError,
+    SeatTaken,
+    ShuttingDown,
+    StoreFull,
+    StoreUnavailable,
+    TooFewPlayers,
+    Unavailable,
+    VersionNotReached,
+    Violation,
+    WrongPhase,
+)
+
+__all__ = [
+    "AsyncBatch",
+    "AsyncClient",
+    "AsyncGame",
+    "BadCredentials",
+    "Batch",
+    "BoardFileError",
+    "BoardNotFound",
+    "CannotUndo",
+    "Client",
+    "Contended",
+    "CursorExpired",
+    "EtagMismatch",
+    "Game",
+    "GameExists",
+    "GameFinished",
+    "GameNotFound",
+    "GameUnreadable",
+    "IllegalOption",
+    "InvalidBoard",
+    "InvalidPosition",
+    "InvalidRequest",
+    "NewerFormat",
+    "NotAllowed",
+    "NotYourTurn",
+    "OptionRequired",
+    "Overloaded",
+    "Pending",
+    "RateLimited",
+    "RequestIdReused",
+    "Retry",
+    "ScurryError",
+    "SeatTaken",
+    "ShuttingDown",
+    "StoreFull",
+    "StoreUnavailable",
+    "Tls",
+    "TooFewPlayers",
+    "Unavailable",
+    "VersionNotReached",
+    "Violation",
+    "WrongPhase",
+    "bot",
+    "format_board",
+    "load_board",
+    "local_server",
+    "open_seat",
+    "v1",
+]

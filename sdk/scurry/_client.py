@@ -1,0 +1,275 @@
+"""The two clients."""
+
+import os
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping
+from copy import copy
+from typing import Any, Generic, Self, TypeVar
+
+from google.protobuf.message import Message
+
+from scurry import v1
+from scurry._batch import AsyncBatch, BaseBatch, Batch
+from scurry._boards import BoardChoice, BoardFile, choose_board
+from scurry._caller import Call, Caller, new_request_id
+from scurry._game import AsyncGame, G, Game, delete_game
+from scurry._multiplex import MultiplexCaller
+from scurry._settings import Retry, Tls
+from scurry._transport import RPCS, AsyncTransport, BlockingTransport, Transport
+from scurry._twin import Awaiting, Blocking, iteration, operation
+from scurry._words import BOTS, DICE, KINDS, PHASES, Seconds, to_duration, to_list, to_player
+from scurry.errors import InvalidRequest, ScurryError
+
+B = TypeVar("B", bound=BaseBatch)
+
+DEFAULT_TARGET = "127.0.0.1:50051"
+
+
+class BaseClient(Generic[G, B]):
+    """What Client and AsyncClient have in common."""
+
+    _transport_type: Callable[[str, Tls | None], Transport]
+    _game_type: type[G]
+    _batch_type: type[B]
+
+    def __init__(
+        self,
+        target: str | None = None,
+        *,
+        token: str | None = None,
+        tls: Tls | bool = False,
+        timeout: float = 30.0,
+        retry: Retry | None = None,
+        multiplex: bool = False,
+    ) -> None:
+        """Nothing is opened until the first call.
+
+        Args:
+            target: HOST:PORT. The default is $SCURRY_TARGET, or else 127.0.0.1:50051.
+            token: An API key or one of a game's tokens. The default is $SCURRY_TOKEN.
+            tls: True to trust the public authorities, or a Tls for anything else.
+            timeout: The seconds that a call may take, with all of its retries.
+            retry: How calls are repeated.
+            multiplex: Carry moves and watches on one stream, which costs less with many games.
+        """
+        transport = self._transport_type(
+            target or os.environ.get("SCURRY_TARGET", "").strip() or DEFAULT_TARGET,
+            Tls() if tls is True else tls or None,
+        )
+        token = os.environ.get("SCURRY_TOKEN") if token is None else token
+        caller_type = MultiplexCaller if multiplex else Caller
+        self._caller = caller_type(transport, token, timeout, retry or Retry())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.target}>"
+
+    @property
+    def target(self) -> str:
+        """The server's address."""
+        return self._caller.transport.target
+
+    @operation
+    def create_game(
+        self,
+        kind: str | int | None = None,
+        players: Iterable[str | v1.Player] = (),
+        *,
+        board: BoardChoice | None = None,
+        dice: str | int = "server",
+        seed: str | int | None = None,
+        first_seat: int | None = None,
+        position: v1.Position | None = None,
+        turn_timeout: Seconds | None = None,
+        bot_delay: Seconds | None = None,
+        allow_hints: bool = False,
+        ttl: Seconds | None = None,
+        labels: Mapping[str, str] | None = None,
+        game_id: str = "",
+        request_id: str = "",
+    ) -> Call[G]:
+        """Create a game.
+
+        Args:
+            kind: "mouse-trap" or "viva-topo". It may be left out where a board is given.
+            players: Two to four, each a name, `scurry.bot()`, `scurry.open_seat()` or a v1.Player.
+            board: The id of one of the server's boards, a board file's path, or a v1.Board.
+            dice: "server", or "caller" to report the dice of a real table.
+            seed: The same seed gives the same dice.
+            first_seat: The seat that starts, where the rules are not to decide.
+            position: Start from here, and not from the set-up.
+            turn_timeout: The time for a turn, after which a bot finishes it.
+            bot_delay: How long a bot waits before it moves.
+            allow_hints: Let seats and spectators call `analyze()` during the game.
+            ttl: How long the game is kept after its last command.
+            labels: For `list_games()` to filter by.
+            game_id: An id of your own for the game.
+            request_id: Calls with the same one create one game.
+        """
+        request = v1.CreateGameRequest(
+            kind=KINDS.value(kind),
+            players=map(to_player, to_list("players", players)),
+            dice_mode=DICE.value(dice),
+            seed="" if seed is None else str(seed),
+            first_seat=first_seat,
+            position=position,
+            settings=v1.Settings(
+                turn_timeout=to_duration(turn_timeout),
+                bot_delay=to_duration(bot_delay),
+                allow_hints=allow_hints,
+                ttl=to_duration(ttl),
+            ),
+            labels=labels,
+            game_id=game_id,
+            request_id=request_id or new_request_id(),
+        )
+        file = choose_board(request, board)
+        return self._handle(self._caller, request, file)
+
+    @operation
+    def get_game(self, game_id: str, *, token: str | None = None) -> Call[G]:
+        """A handle on a game. With one of the game's tokens, it acts as that token's holder."""
+        if token is not None and not token.strip():
+            # Falling back to the client's key would give a stranger the owner's powers.
+            raise InvalidRequest("The token is empty. A bot or an open seat has none.")
+        caller = self._caller if token is None else self._caller.with_token(token)
+        return self._handle(caller, v1.GetGameRequest(game_id=game_id))
+
+    @operation
+    def delete_game(self, game_id: str, *, missing_ok: bool = False) -> Call[None]:
+        """Delete a game, whatever its state."""
+        return delete_game(self._caller, game_id, missing_ok)
+
+    @iteration
+    async def list_games(
+        self,
+        kind: str | int | None = None,
+        *,
+        phases: Iterable[str | int] = (),
+        labels: Mapping[str, str] | None = None,
+        user_id: str = "",
+        page_size: int = 100,
+    ) -> AsyncGenerator[v1.Game, None]:
+        """The games that pass every filter, newest first. Pages are fetched as they are needed."""
+        request = v1.ListGamesRequest(
+            kind=KINDS.value(kind),
+            phases=map(PHASES.value, to_list("phases", phases)),
+            labels=labels,
+            user_id=user_id,
+            page_size=page_size,
+        )
+        async for page in self._caller.pages(request):
+            for game in page.games:
+                yield game
+
+    @operation
+    def list_results(
+        self, cursor: str = "", *, page_size: int = 100
+    ) -> Awaitable[v1.ListResultsResponse]:
+        """The next finished `games`, and the `cursor` to store and to ask with next."""
+        return self._caller.call(v1.ListResultsRequest(cursor=cursor, page_size=page_size))
+
+    @operation
+    async def list_boards(self, kind: str | int | None = None) -> list[v1.Board]:
+        """The boards that the server knows by id."""
+        request = v1.ListBoardsRequest(kind=KINDS.value(kind))
+        return list((await self._caller.call(request)).boards)
+
+    @operation
+    async def get_board(self, board_id: str) -> v1.Board:
+        """One of the server's boards."""
+        board: v1.Board = (await self._caller.call(v1.GetBoardRequest(board_id=board_id))).board
+        return board
+
+    @operation
+    async def validate_board(
+        self, board: v1.Board | str | os.PathLike[str]
+    ) -> v1.ValidateBoardResponse:
+        """The `errors` and `warnings` of a board, or of a board file with their places in it."""
+        file = None
+        if not isinstance(board, v1.Board):
+            file = BoardFile(board)
+            board = file.board
+        request = v1.ValidateBoardRequest(board=board)
+        response: v1.ValidateBoardResponse = await self._caller.call(request)
+        if file:
+            for problem in (*response.errors, *response.warnings):
+                problem.description = file.locate(problem.field, problem.description)
+        return response
+
+    @operation
+    async def simulate(
+        self,
+        kind: str | int | None = None,
+        bots: Iterable[str | int] = ("greedy", "greedy"),
+        *,
+        games: int = 1000,
+        board: BoardChoice | None = None,
+        seed: str | int | None = None,
+        first_seat: int | None = None,
+        progress: Callable[[v1.SimulateResponse], object] | None = None,
+    ) -> v1.SimulateResponse:
+        """Have the server play bots against each other. `progress` gets the running totals."""
+        request = v1.SimulateRequest(
+            kind=KINDS.value(kind),
+            bots=map(BOTS.value, to_list("bots", bots)),
+            game_count=games,
+            seed="" if seed is None else str(seed),
+            first_seat=first_seat,
+        )
+        file = choose_board(request, board)
+        try:
+            return await self._caller.simulate(request, progress)
+        except ScurryError as error:
+            if file:
+                file.explain(error)
+            raise
+
+    def batch(self) -> B:
+        """An empty batch, for many calls in one round trip."""
+        return self._batch_type(self._caller)
+
+    @operation
+    async def call(self, request: Message) -> Any:
+        """Send a v1 request as it is, with this client's retries, and return its response.
+
+        A command with no request id is given one. Streams and batches have methods of their own.
+        """
+        rpc = RPCS.get(type(request))
+        if rpc is None or rpc.server_streaming or isinstance(request, v1.RunBatchRequest):
+            raise InvalidRequest(f"{type(request).__name__} is not the request of a single call.")
+        own: Any = copy(request)
+        if getattr(own, "request_id", None) == "":
+            own.request_id = new_request_id()
+        return await self._caller.call(own)
+
+    @operation
+    async def close(self) -> None:
+        """Close the connection, which ends all of its calls and watches."""
+        await self._caller.transport.close()
+
+    def _handle(self, caller: Caller, request: Message, file: BoardFile | None = None) -> Call[G]:
+        explain = file.explain if file else None
+        return Call(caller, request, lambda response: self._game_type(caller, response), explain)
+
+
+class Client(BaseClient[Game, Batch], Blocking):
+    """A connection to Scurry whose calls block. Threads may share one."""
+
+    _transport_type, _game_type, _batch_type = BlockingTransport, Game, Batch
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(BaseClient[AsyncGame, AsyncBatch], Awaiting):
+    """A connection to Scurry whose calls are awaited. The tasks of one event loop may share one."""
+
+    _transport_type, _game_type, _batch_type = AsyncTransport, AsyncGame, AsyncBatch
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

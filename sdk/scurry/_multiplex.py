@@ -1,0 +1,196 @@
+"""Carry many games' calls and watches on one Play stream.
+
+A broken stream only fails what was waiting on it. Each of those then takes the ordinary path of
+retries, by request id or from its last version, and the first of them opens the next stream.
+"""
+
+import itertools
+import threading
+from collections.abc import AsyncGenerator
+from copy import copy
+from time import monotonic
+from typing import Any
+
+from google.protobuf.message import Message
+
+from scurry import v1
+from scurry._caller import HEARTBEAT_SECONDS, Caller
+from scurry._settings import Retry
+from scurry._status import from_status
+from scurry._transport import Mailbox, Metadata, Stream, Transport
+from scurry.errors import ScurryError, Unavailable
+
+MAX_CALLS = 1_000
+MAX_CALL_BYTES = 4_000
+"""A full message of these stays under the server's 4 MiB. A larger call travels alone."""
+
+CALL_FIELDS: dict[type, str] = {
+    getattr(v1, field.message_type.name): field.name
+    for field in v1.Call.DESCRIPTOR.fields
+    if field.message_type
+}
+"""The requests that a batch or a stream can carry, with the field of a Call that holds each."""
+
+
+def wrap(request: Message, tag: int = 0) -> v1.Call:
+    fields: dict[str, Any] = {CALL_FIELDS[type(request)]: request}
+    return v1.Call(tag=tag, **fields)
+
+
+def unwrap(result: v1.CallResult) -> Any:
+    """The response, or the error to raise."""
+    kind = result.WhichOneof("kind") or "error"
+    return from_status(result.error) if kind == "error" else getattr(result, kind)
+
+
+class MultiplexCaller(Caller):
+    def __init__(
+        self, transport: Transport, token: str | None, timeout: float, retry: Retry
+    ) -> None:
+        super().__init__(transport, token, timeout, retry)
+        self._lock = threading.Lock()
+        self._link: _Link | None = None
+
+    def _open_link(self) -> "_Link":
+        with self._lock:
+            if self._link is None or self._link.failure or self.transport.closed:
+                self._link = _Link(self)
+            return self._link
+
+    async def send(self, request: Message, metadata: Metadata, timeout: float) -> Any:
+        if type(request) in CALL_FIELDS and request.ByteSize() <= MAX_CALL_BYTES:
+            return await self._open_link().call(request, timeout)
+        return await super().send(request, metadata, timeout)
+
+    def open(self, request: Message) -> Stream:
+        # Updates name only their game, so a second watch of the same game needs its own stream.
+        if isinstance(request, v1.WatchGameRequest):
+            return self._open_link().watch(request) or super().open(request)
+        return super().open(request)
+
+
+class _Link:
+    """One Play stream, and those who wait on it."""
+
+    def __init__(self, caller: Caller) -> None:
+        transport = caller.transport
+        self.longest_silence = HEARTBEAT_SECONDS + caller.retry.attempt_timeout
+        self.failure: ScurryError | None = None
+        self.last_heard = monotonic()
+        self.outbox: Mailbox[v1.Call | v1.WatchGameRequest | str | None] = transport.mailbox()
+        self._transport = transport
+        self._tags = itertools.count(1)
+        self._lock = threading.Lock()
+        self._waiting: dict[int | str, Mailbox[Any]] = {}  # Calls by tag, and watches by game id.
+        self._stream = transport.play(self._requests(), caller.metadata)
+        self._reader = transport.spawn(self._read())
+
+    async def call(self, request: Message, timeout: float) -> Any:
+        tag, inbox = next(self._tags), self._transport.mailbox()
+        self._expect(tag, inbox)
+        self.outbox.put(wrap(request, tag))
+        try:
+            answer = await inbox.get(timeout)
+        except TimeoutError:
+            answer = Unavailable(f"No answer from {self._transport.target} in {timeout:.3g} s.")
+            self.drop_if_silent(timeout)
+        finally:
+            self._waiting.pop(tag, None)
+        if isinstance(answer, ScurryError):
+            raise answer
+        return answer
+
+    def watch(self, request: v1.WatchGameRequest) -> Stream | None:
+        inbox = self._transport.mailbox()
+        if not self._expect(request.game_id, inbox):
+            return None
+        self.outbox.put(copy(request))
+        return _Watch(self, request.game_id, inbox)
+
+    def unwatch(self, game_id: str, inbox: Mailbox[Any]) -> None:
+        # The game stays taken until the server says that the watch has ended.
+        if self._waiting.get(game_id) is inbox:
+            self.outbox.put(game_id)
+
+    def _expect(self, key: int | str, inbox: Mailbox[Any]) -> bool:
+        with self._lock:
+            if self.failure:
+                inbox.put(copy(self.failure))
+                return True
+            return self._waiting.setdefault(key, inbox) is inbox
+
+    def drop_if_silent(self, seconds: float) -> None:
+        if monotonic() - self.last_heard >= seconds:
+            self._fail(Unavailable(f"The stream to {self._transport.target} fell silent."))
+
+    def _fail(self, error: ScurryError) -> None:
+        with self._lock:
+            self.failure = self.failure or error
+            waiting, self._waiting = self._waiting, {}
+        for inbox in list(waiting.values()):
+            inbox.put(copy(error))
+        self.outbox.put(None)
+        self._stream.cancel()
+
+    async def _requests(self) -> AsyncGenerator[v1.PlayRequest, None]:
+        """Whatever has queued up while the last message was sent goes out as one."""
+        while True:
+            request = v1.PlayRequest()
+            for _ in range(MAX_CALLS):
+                item = await self.outbox.get()
+                if item is None:
+                    return
+                if isinstance(item, v1.Call):
+                    request.calls.append(item)
+                elif isinstance(item, str):
+                    request.unwatch.append(item)
+                else:
+                    request.watch.append(item)
+                if self.outbox.empty():
+                    break
+            yield request
+
+    async def _read(self) -> None:
+        failure: ScurryError = Unavailable(f"The stream to {self._transport.target} ended.")
+        try:
+            while (response := await self._stream.read(None)) is not None:
+                self.last_heard = monotonic()
+                self._deliver(response)
+        except ScurryError as error:
+            failure = error
+        finally:
+            self._fail(failure)
+
+    def _deliver(self, response: v1.PlayResponse) -> None:
+        for result in response.results:
+            if inbox := self._waiting.get(result.tag):
+                inbox.put(unwrap(result))
+        for update in response.updates:
+            if inbox := self._waiting.get(update.game.id):
+                inbox.put(update)
+        for ended in response.watches_ended:
+            if inbox := self._waiting.pop(ended.game_id, None):
+                inbox.put(from_status(ended.status) if ended.status.code else None)
+
+
+class _Watch:
+    """One game's share of a link, read like a stream of its own."""
+
+    def __init__(self, link: _Link, game_id: str, inbox: Mailbox[Any]) -> None:
+        self._link, self._game_id, self._inbox = link, game_id, inbox
+
+    async def read(self, timeout: float | None) -> Any:
+        try:
+            update = await self._inbox.get(timeout)
+        except TimeoutError:
+            # The link has one heartbeat for all of its watches.
+            self._link.drop_if_silent(self._link.longest_silence)
+            if self._link.failure:
+                raise
+            return v1.WatchGameResponse()
+        if isinstance(update, ScurryError):
+            raise update
+        return update
+
+    def cancel(self) -> None:
+        self._link.unwatch(self._game_id, self._inbox)

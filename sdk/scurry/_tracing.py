@@ -1,0 +1,44 @@
+"""A client span for each call, where the program has set up OpenTelemetry."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from google.protobuf.message import Message
+
+from scurry._transport import RPCS, Metadata
+
+
+def enabled() -> bool:
+    # A program that has set up tracing has imported this; one that has not pays for one look-up.
+    trace = sys.modules.get("opentelemetry.trace")
+    if trace is None or not hasattr(trace, "get_tracer_provider"):
+        return False
+    return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
+
+
+def headers() -> Metadata:
+    """The current trace context, for the server to continue."""
+    if not enabled():
+        return ()
+    from opentelemetry import propagate
+
+    carrier: dict[str, str] = {}
+    propagate.inject(carrier)
+    return tuple((key.lower(), value) for key, value in carrier.items())
+
+
+@contextmanager
+def span(request: Message) -> Iterator[None]:
+    """One span for one attempt at a call."""
+    from opentelemetry import trace
+
+    rpc = RPCS[type(request)]
+    service = rpc.containing_service.full_name
+    attributes = {"rpc.system": "grpc", "rpc.service": service, "rpc.method": rpc.name}
+    if game_id := getattr(request, "game_id", ""):
+        attributes["scurry.game_id"] = game_id
+    with trace.get_tracer("scurry").start_as_current_span(
+        f"{service}/{rpc.name}", kind=trace.SpanKind.CLIENT, attributes=attributes
+    ):
+        yield
