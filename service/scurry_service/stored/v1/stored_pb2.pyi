@@ -28,12 +28,13 @@ class StoredGame(google.protobuf.message.Message):
     DICE_SECRET_FIELD_NUMBER: builtins.int
     DRAWS_FIELD_NUMBER: builtins.int
     FIRST_SEAT_FIELD_NUMBER: builtins.int
-    CUSTOM_START_FIELD_NUMBER: builtins.int
+    TURN_START_TIME_FIELD_NUMBER: builtins.int
     SEATED_AT_FIELD_NUMBER: builtins.int
     HOST_SECRET_FIELD_NUMBER: builtins.int
     SPECTATOR_SECRET_FIELD_NUMBER: builtins.int
     INVITE_SECRET_FIELD_NUMBER: builtins.int
     SEATS_FIELD_NUMBER: builtins.int
+    CHECKSUM_FIELD_NUMBER: builtins.int
     format_version: builtins.int
     """Field 1 of every format, so that any release can tell a newer one."""
     rules_version: builtins.int
@@ -46,8 +47,8 @@ class StoredGame(google.protobuf.message.Message):
     """How many draws the dice have given."""
     first_seat: builtins.int
     """The seat that the creator named to start, kept while the game waits."""
-    custom_start: builtins.bool
-    """Whether the creator gave the starting position."""
+    turn_start_time: builtins.int
+    """When this turn began, in microseconds since 1970 on the store's clock."""
     seated_at: builtins.int
     """The last version that changed who sits where."""
     host_secret: builtins.str
@@ -56,6 +57,8 @@ class StoredGame(google.protobuf.message.Message):
     """The secret of the spectator token."""
     invite_secret: builtins.str
     """The secret of the invite token."""
+    checksum: builtins.int
+    """Written last: the CRC-32 of all the bytes before this field."""
     @property
     def game(self) -> scurry.v1.game_pb2.Game:
         """The game as its owner sees it."""
@@ -74,15 +77,16 @@ class StoredGame(google.protobuf.message.Message):
         dice_secret: builtins.bytes = ...,
         draws: builtins.int = ...,
         first_seat: builtins.int | None = ...,
-        custom_start: builtins.bool = ...,
+        turn_start_time: builtins.int = ...,
         seated_at: builtins.int = ...,
         host_secret: builtins.str = ...,
         spectator_secret: builtins.str = ...,
         invite_secret: builtins.str = ...,
         seats: collections.abc.Iterable[global___Occupancy] | None = ...,
+        checksum: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_first_seat", b"_first_seat", "first_seat", b"first_seat", "game", b"game"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_first_seat", b"_first_seat", "board", b"board", "custom_start", b"custom_start", "dice_secret", b"dice_secret", "draws", b"draws", "first_seat", b"first_seat", "format_version", b"format_version", "game", b"game", "host_secret", b"host_secret", "invite_secret", b"invite_secret", "rules_version", b"rules_version", "seated_at", b"seated_at", "seats", b"seats", "spectator_secret", b"spectator_secret"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_first_seat", b"_first_seat", "board", b"board", "checksum", b"checksum", "dice_secret", b"dice_secret", "draws", b"draws", "first_seat", b"first_seat", "format_version", b"format_version", "game", b"game", "host_secret", b"host_secret", "invite_secret", b"invite_secret", "rules_version", b"rules_version", "seated_at", b"seated_at", "seats", b"seats", "spectator_secret", b"spectator_secret", "turn_start_time", b"turn_start_time"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_first_seat", b"_first_seat"]) -> typing.Literal["first_seat"] | None: ...
 
 global___StoredGame = StoredGame
@@ -121,6 +125,7 @@ class LogEntry(google.protobuf.message.Message):
     SEATED_AT_FIELD_NUMBER: builtins.int
     NAMES_FIELD_NUMBER: builtins.int
     FINGERPRINT_FIELD_NUMBER: builtins.int
+    CHECKSUM_FIELD_NUMBER: builtins.int
     etag: builtins.str
     """The game's etag after the command."""
     time: builtins.int
@@ -129,6 +134,8 @@ class LogEntry(google.protobuf.message.Message):
     """The version whose entry has the names that these events are told with."""
     fingerprint: builtins.bytes
     """A digest of the request, if it had a request id."""
+    checksum: builtins.int
+    """As in StoredGame."""
     @property
     def events(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bytes]:
         """Each a scurry.v1.Event less its version, time and texts, which reading puts back."""
@@ -146,7 +153,8 @@ class LogEntry(google.protobuf.message.Message):
         seated_at: builtins.int = ...,
         names: collections.abc.Iterable[builtins.str] | None = ...,
         fingerprint: builtins.bytes = ...,
+        checksum: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["etag", b"etag", "events", b"events", "fingerprint", b"fingerprint", "names", b"names", "seated_at", b"seated_at", "time", b"time"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["checksum", b"checksum", "etag", b"etag", "events", b"events", "fingerprint", b"fingerprint", "names", b"names", "seated_at", b"seated_at", "time", b"time"]) -> None: ...
 
 global___LogEntry = LogEntry
