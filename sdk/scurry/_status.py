@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from google.rpc import error_details_pb2, status_pb2
+from google.rpc.error_details_pb2 import BadRequest, ErrorInfo, RetryInfo
+from google.rpc.status_pb2 import Status
 from grpc import StatusCode
 
 from scurry import errors
@@ -19,7 +20,7 @@ def from_rpc_error(failure: Any, target: str) -> errors.ScurryError:
     """The error for a failed call, blocking or not."""
     for key, value in failure.trailing_metadata() or ():
         if key == "grpc-status-details-bin":
-            return from_status(status_pb2.Status.FromString(value))
+            return from_status(Status.FromString(value))
 
     code, details = failure.code(), failure.details() or ""
     error: errors.ScurryError
@@ -37,11 +38,11 @@ def from_rpc_error(failure: Any, target: str) -> errors.ScurryError:
     return error
 
 
-def from_status(status: status_pb2.Status) -> errors.ScurryError:
+def from_status(status: Status) -> errors.ScurryError:
     """The error for a refusal by the service."""
-    info = error_details_pb2.ErrorInfo()
-    bad_request = error_details_pb2.BadRequest()
-    retry = error_details_pb2.RetryInfo()
+    info = ErrorInfo()
+    bad_request = BadRequest()
+    retry = RetryInfo()
     for detail in status.details:
         _ = detail.Unpack(info) or detail.Unpack(bad_request) or detail.Unpack(retry)
 

@@ -46,7 +46,7 @@ class Words:
 
     def __init__(self, enum: Any, prefix: str, noun: str) -> None:
         self._noun = noun
-        self.by_value = {
+        self.by_value: dict[int, str] = {
             value: name.removeprefix(prefix).lower().replace("_", "-")
             for name, value in enum.items()
             if value
