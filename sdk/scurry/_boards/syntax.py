@@ -57,6 +57,7 @@ def read(path: Path) -> Node:
     if len(data) > MAX_BYTES:
         raise Mistake(f"it is larger than {MAX_BYTES // 1024} KiB, which no board is")
     text = re.sub(r"\r\n?", "\n", _decode(data)).translate(_TYPOGRAPHY)
+    text = re.sub(r"(?m)^```\w*$", "", text)  # The fence that comes along from a Markdown page.
     if not text.strip():
         raise Mistake("it is empty")
     try:
