@@ -58,6 +58,8 @@ class Match(ABC):
             self._end_turn()
 
     def resign(self, seat: int) -> None:
+        if self.resigned[seat] or self.end_reason:
+            raise ValueError(f"seat {seat} cannot resign")
         if self.log is not None:
             self.log.append(PlayerResigned(seat))
         self.resigned[seat] = True

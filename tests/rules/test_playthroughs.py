@@ -1,0 +1,43 @@
+"""Recorded games, so that any change in the rules or the greedy bot shows in a diff.
+
+If one is meant, raise RULES_VERSION where it is a rule, and record them again with
+`python -m tests.rules.test_playthroughs`.
+"""
+
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from scurry_service.bots.playout import greedy_player, random_player, roll, take
+from scurry_service.rules.catalog import DEFAULTS
+from scurry_service.rules.words import event_template
+from tests.rules.tables import Table
+
+
+def recording(ruleset):
+    return Path(__file__).parent / "playthroughs" / f"{ruleset.board.id}.txt"
+
+
+def play(ruleset):
+    table, luck, lines = Table(ruleset, seats=3), Random(1).random, []
+    match, players = table.match, [greedy_player, random_player, greedy_player]
+    while not match.end_reason:
+        if match.options:
+            take(match, players[match.seat](match, luck), luck)
+        else:
+            roll(match, ruleset.die_faces, luck)
+        lines += [event_template(event).format("Ada", "Bob", "Cy") for event in table.take_events()]
+        if match.options:
+            lines.append(f"[{match.pips}: {' '.join(table.option_ids)}]")
+    return " ".join(lines).replace(" Turn ", "\nTurn ") + "\n"
+
+
+@pytest.mark.parametrize("ruleset", DEFAULTS.values(), ids=lambda ruleset: ruleset.board.id)
+def test_a_recorded_game_plays_as_it_did(ruleset):
+    assert play(ruleset) == recording(ruleset).read_text()
+
+
+if __name__ == "__main__":
+    for default in DEFAULTS.values():
+        recording(default).write_text(play(default))
