@@ -11,7 +11,7 @@ Player = Callable[[Match, Luck], Option]
 
 
 def random_player(match: Match, luck: Luck) -> Option:
-    return match.options[int(luck() * len(match.options))]
+    return match.options[_below(len(match.options), luck())]
 
 
 def greedy_player(match: Match, luck: Luck) -> Option:
@@ -19,12 +19,12 @@ def greedy_player(match: Match, luck: Luck) -> Option:
 
 
 def roll(match: Match, die_faces: tuple[int, ...], luck: Luck) -> None:
-    match.roll(die_faces[int(luck() * len(die_faces))])
+    match.roll(die_faces[_below(len(die_faces), luck())])
 
 
 def take(match: Match, option: Option, luck: Luck) -> None:
     percent = match.success_percent(option)
-    match.resolve(option, percent == 100 or luck() * 100 < percent)
+    match.resolve(option, percent == 100 or _below(100, luck()) < percent)
 
 
 def play_out(match: Match, die_faces: tuple[int, ...], players: list[Player], luck: Luck) -> int:
@@ -52,3 +52,7 @@ def try_option(
     players: list[Player] = [greedy_player]
     play_out(future, die_faces, players * match.seats, luck)
     return future
+
+
+def _below(limit: int, fraction: float) -> int:
+    return int(fraction * limit)

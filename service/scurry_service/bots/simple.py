@@ -9,4 +9,9 @@ def choose_randomly(match: Match, noise: int) -> Option:
 
 
 def choose_greedily(match: Match) -> Option:
-    return max(match.options, key=match.appeal)
+    best, best_appeal = match.options[0], match.appeal(match.options[0])
+    for index in range(1, len(match.options)):  # Compiled, this is much faster than `max`.
+        appeal = match.appeal(match.options[index])
+        if appeal > best_appeal:
+            best, best_appeal = match.options[index], appeal
+    return best

@@ -17,6 +17,7 @@ MAX_PLAYERS: Final = 4
 TURN_LIMIT: Final = 2000
 
 PASS: Final = Option("pass")
+NO_OPTIONS: Final[list[Option]] = []
 
 
 class Match(ABC):
@@ -32,7 +33,7 @@ class Match(ABC):
         self.seat = 0
         self.turn = 0
         self.pips = 0  # 0 until this turn's roll.
-        self.options: list[Option] = []
+        self.options = NO_OPTIONS  # Replaced, never changed, so that matches can share lists.
         self.winners: list[int] = []
         self.end_reason = ""  # Empty while the game goes on.
         self.log: list[Event] | None = None
@@ -48,11 +49,11 @@ class Match(ABC):
 
     def resolve(self, option: Option, succeeds: bool = True) -> None:
         """Take an option. `succeeds` is how it turns out, where `success_percent` leaves doubt."""
-        if option not in self.options:
+        if not self._offers(option):
             raise ValueError(f"{option.id} is not an option")
         if self.log is not None:
             self.log.append(OptionChosen(self.seat, option))
-        self.options = []
+        self.options = NO_OPTIONS
         self._apply(option, succeeds)
         if not self.options and not self.end_reason:
             self._end_turn()
@@ -76,18 +77,20 @@ class Match(ABC):
     def finish(self, reason: str) -> None:
         """End the game: the highest score wins, and a tie is shared."""
         playing = [seat for seat in range(self.seats) if not self.resigned[seat]]
-        best = max([self.scores[seat] for seat in playing])
+        best = 0
+        for seat in playing:
+            best = max(best, self.scores[seat])
         self.winners = [seat for seat in playing if self.scores[seat] == best]
         self.end_reason = reason
         self.pips = 0
-        self.options = []
+        self.options = NO_OPTIONS
         if self.log is not None:
             self.log.append(GameFinished(tuple(self.winners), reason))
 
     def resume(self, seat: int, turn: int, pips: int, offered: list[str]) -> None:
         """Pick up a stored turn, in which the options with the ids `offered` were open."""
         self.seat, self.turn, self.pips = seat, turn, pips
-        self.options = self.find_options() if pips else []
+        self.options = self.find_options() if pips else NO_OPTIONS
 
     def copy(self) -> "Match":
         """A match that plays on from here by itself, with no log."""
@@ -106,6 +109,12 @@ class Match(ABC):
     def success_percent(self, option: Option) -> int:
         return 100
 
+    def _offers(self, option: Option) -> bool:
+        for offered in self.options:  # noqa: SIM110 - compiled, this is much faster than `in`.
+            if offered is option:
+                return True
+        return False
+
     def _end_turn(self) -> None:
         if self.turn >= TURN_LIMIT:
             self.finish("turn_limit")
@@ -119,7 +128,7 @@ class Match(ABC):
         self.seat = seat
         self.turn += 1
         self.pips = 0
-        self.options = []
+        self.options = NO_OPTIONS
         if self.log is not None:
             self.log.append(TurnStarted(seat, self.turn))
 

@@ -8,9 +8,10 @@ from scurry_service.rules.match import MAX_PLAYERS, PASS, Match
 START: Final = 0
 OFF_BOARD: Final = -1
 
-TAKE: Final = Option("take")
-LOSE: Final = Option("lose")
 STEAL: Final = [Option("steal", seat, target_seat=seat) for seat in range(MAX_PLAYERS)]
+MUST_TAKE: Final = [Option("take")]
+MUST_LOSE: Final = [Option("lose")]
+MUST_PASS: Final = [PASS]
 
 _STASH: Final = Holder("stash")
 _START: Final = Holder("start")
@@ -64,16 +65,16 @@ class MouseTrap(Match):
         space = self.mice[self.seat]
         kind = self.board.spaces[space]
         if kind == "add_cheese" and self.stash:
-            return [TAKE]
+            return MUST_TAKE
         if kind == "lose_cheese" and self.scores[self.seat]:
-            return [LOSE]
+            return MUST_LOSE
         if kind == "steal_cheese":
-            return [STEAL[other] for other in self.opponents() if self.scores[other]] or [PASS]
+            return [STEAL[other] for other in self.opponents() if self.scores[other]] or MUST_PASS
         if kind == "launch_trap":
-            return [*[self.board.traps[other] for other in self.opponents()], PASS]
+            return [self.board.traps[other] for other in self.opponents()] + MUST_PASS
         if kind == "tunnel" and not self.tunnelled:
             return [self.board.tunnels[space], PASS]
-        return [PASS]
+        return MUST_PASS
 
     def appeal(self, option: Option) -> int:
         """Rob the richest, trap as many as can be, and tunnel forward while the bonus waits."""

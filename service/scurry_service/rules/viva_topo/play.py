@@ -21,6 +21,23 @@ def place_of(spot: int) -> tuple[str, int]:
     return {START: "start", CAUGHT: "caught", PARADISE: "paradise"}.get(spot, "track"), 0
 
 
+def as_bits(spots: list[int]) -> int:
+    """The set of spaces among these spots, with bit N for space N."""
+    bits = 0
+    for spot in spots:
+        if spot >= START:
+            bits |= 1 << spot
+    return bits
+
+
+def _first_on(space: int, family: list[int]) -> int:
+    """The index of a family's first mouse on a space, or -1."""
+    for mouse, spot in enumerate(family):
+        if spot == space:
+            return mouse
+    return -1
+
+
 class House(NamedTuple):
     entrances: tuple[int, ...]
     slices: int
@@ -45,10 +62,12 @@ class Board:
         self.cat_route = cat_route
         self.cat_face_move_required = cat_face_move_required
         self.landing_on_cat_is_caught = landing_on_cat_is_caught
-        # Both by the space that a mouse leaves, then by the steps that it takes.
+        # Both by the steps that a mouse takes, then by the space that it leaves.
         spaces, steps = range(track_length + 1), range(MAX_PIPS + 1)
-        self.advances = [[self._advance(space, n) for n in steps] for space in spaces]
-        self.hideouts = [[self._hideouts(space, n) for n in steps] for space in spaces]
+        self.advances = [[self._advance(space, n) for space in spaces] for n in steps]
+        self.hideouts = [[self._hideouts(space, n) for space in spaces] for n in steps]
+        # By the step of its route that the cat leaves.
+        self.sweeps = [as_bits(self.cat_path(step)) for step in range(1, len(cat_route))]
 
     def cat_path(self, step: int) -> list[int]:
         """The spaces that the cat sweeps on its way to an entry of its route."""
@@ -73,44 +92,43 @@ class Board:
 class VivaTopo(Match):
     """`families` has the spot of each seat's mice, `scores` its slices, `pieces` each refuge's."""
 
-    def __init__(
-        self,
-        board: Board,
-        families: list[list[int]],
-        slices: list[int],
-        pieces: list[int],
-        cat_step: int,
-    ) -> None:
+    def __init__(self, board: Board, slices: list[int], pieces: list[int], cat_step: int) -> None:
         super().__init__(slices)
         self.board = board
-        self.families = families
         self.pieces = pieces
         self.cat_step = cat_step
+        self.families: list[list[int]] = []
+        # These three follow from `families`, and save searching it.
+        self.occupied: list[int] = []  # Each family's spaces, as bits.
         self.crowd = [0] * (board.track_length + 1)  # How many mice are on each space.
         self.running = 0
-        for family in families:
-            for spot in family:
-                if spot >= START:
-                    self.crowd[spot] += 1
-                    self.running += 1
+
+    def add_family(self, spots: list[int]) -> None:
+        self.families.append(spots)
+        self.occupied.append(as_bits(spots))
+        for spot in spots:
+            if spot >= START:
+                self.crowd[spot] += 1
+                self.running += 1
 
     def find_options(self) -> list[Option]:
         board, pips = self.board, self.pips
+        hideouts = board.hideouts[pips]
         options: list[Option] = []
         can_advance = False
-        previous = CAUGHT
-        for space in sorted(self.families[self.seat]):
-            if space <= previous:  # It has stopped, or shares the options of the mouse before.
-                continue
-            previous = space
+        spaces = self.occupied[self.seat]
+        while spaces:
+            space = (spaces & -spaces).bit_length() - 1  # The hindmost of them.
+            spaces &= spaces - 1
             steps = pips
             if space + steps <= board.track_length:
                 while steps and self.crowd[space + steps] >= board.space_capacity:
                     steps -= 1
             if steps:
-                options.append(board.advances[space][steps])
+                options.append(board.advances[steps][space])
                 can_advance = True
-            options += board.hideouts[space][pips]
+            for hideout in hideouts[space]:
+                options.append(hideout)
         if not can_advance or (pips == CAT_FACE and not board.cat_face_move_required):
             options.append(PASS)
         return options
@@ -121,28 +139,28 @@ class VivaTopo(Match):
             return 0
         if option.kind == "paradise":
             return 400 if self.pieces[0] else 1
-        hunted = self._cat_moves_to(option.from_space) <= 2
+        hunted = self._cat_is_near(option.from_space)
         if option.kind == "house":
             prize = self.board.refuge_slices[option.house] if self.pieces[option.house] else 0
             return 500 + prize if prize and (hunted or not self.pieces[0]) else -1
-        if self._cat_moves_to(option.to_space) <= 2 and not hunted:
+        if not hunted and self._cat_is_near(option.to_space):
             return -2
         return 1 + option.from_space
 
-    def _cat_moves_to(self, space: int) -> int:
-        """How many cat faces until the cat sweeps a space, looking a few moves ahead."""
-        horizon = min(self.cat_step + 4, len(self.board.cat_route))
-        for step in range(self.cat_step + 1, horizon):
-            if space in self.board.cat_path(step):
-                return step - self.cat_step
-        return 4
+    def _cat_is_near(self, space: int) -> bool:
+        """Whether one of the cat's next two moves sweeps a space."""
+        sweeps = self.board.sweeps
+        for step in range(self.cat_step, min(self.cat_step + 2, len(sweeps))):
+            if sweeps[step] >> space & 1:
+                return True
+        return False
 
     def _after_roll(self) -> None:
         self.options = self.find_options()
 
     def _apply(self, option: Option, succeeds: bool) -> None:
         if option is not PASS:
-            mouse = self.families[self.seat].index(option.from_space)
+            mouse = _first_on(option.from_space, self.families[self.seat])
             if option.kind == "move":
                 self._advance(mouse, option.to_space)
             else:
@@ -171,29 +189,32 @@ class VivaTopo(Match):
         route = self.board.cat_route
         if self.cat_step + 1 == len(route):
             return
+        sweep = self.board.sweeps[self.cat_step]
         self.cat_step += 1
-        path = self.board.cat_path(self.cat_step)
         if self.log is not None:
             old, new = route[self.cat_step - 1], route[self.cat_step]
-            self.log.append(CatMoved(old, new, self.cat_step, START in path, tuple(path)))
-        for space in path:
-            if self.crowd[space]:
-                self._catch_all_on(space)
-
-    def _catch_all_on(self, space: int) -> None:
-        for seat, family in enumerate(self.families):
-            for mouse, spot in enumerate(family):
-                if spot == space:
-                    self._put(seat, mouse, CAUGHT, "cat")
+            path = tuple(self.board.cat_path(self.cat_step))
+            self.log.append(CatMoved(old, new, self.cat_step, START in path, path))
+        for seat in range(self.seats):
+            if self.occupied[seat] & sweep:
+                for mouse, spot in enumerate(self.families[seat]):
+                    if spot >= START and sweep >> spot & 1:
+                        self._put(seat, mouse, CAUGHT, "cat")
 
     def _put(self, seat: int, mouse: int, spot: int, cause: str) -> None:
-        origin = self.families[seat][mouse]
-        self.families[seat][mouse] = spot
-        self.crowd[origin] -= 1
+        family, occupied = self.families[seat], self.occupied[seat]
+        origin = family[mouse]
+        family[mouse] = spot
+        left_behind = self.crowd[origin] - 1
+        self.crowd[origin] = left_behind
+        if not left_behind or _first_on(origin, family) < 0:
+            occupied ^= 1 << origin
         if spot > START:
-            self.crowd[spot] += 1
+            self.crowd[spot] = self.crowd[spot] + 1  # Compiled, this is faster than +=.
+            occupied |= 1 << spot
         else:
             self.running -= 1
+        self.occupied[seat] = occupied
         if self.log is not None:
             place, house = place_of(spot)
             to_space = spot if spot > START else None
@@ -217,5 +238,8 @@ class VivaTopo(Match):
         return not self.running
 
     def _copy_position(self) -> Match:
-        families = [family.copy() for family in self.families]
-        return VivaTopo(self.board, families, self.scores.copy(), self.pieces.copy(), self.cat_step)
+        twin = VivaTopo(self.board, self.scores.copy(), self.pieces.copy(), self.cat_step)
+        twin.families = [family.copy() for family in self.families]
+        twin.occupied, twin.crowd = self.occupied.copy(), self.crowd.copy()
+        twin.running = self.running
+        return twin

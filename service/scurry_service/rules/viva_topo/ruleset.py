@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import lru_cache
+from typing import cast
 
 from scurry import v1
 from scurry_service.rules.match import MAX_PLAYERS, MIN_PLAYERS
@@ -46,7 +47,7 @@ class VivaTopoRuleset(Ruleset[VivaTopo]):
             spec.landing_on_cat_is_caught,
         )
         self._pieces = [spec.paradise.pieces, *(house.pieces for house in spec.houses)]
-        self._setups = {setup.players: (setup.mice, setup.cat_step) for setup in spec.setups}
+        self._setups = {setup.players: self._lay_out(setup) for setup in spec.setups}
         self.player_counts = sorted(self._setups)
         self.encoding = VivaTopoEncoding(self._board, self._pieces)
 
@@ -108,19 +109,22 @@ class VivaTopoRuleset(Ruleset[VivaTopo]):
         return problems.between(f"{field}.house", mouse.house, *houses) and on_board
 
     def set_up(self, seats: int) -> VivaTopo:
-        mice, cat_step = self._setups[seats]
-        families = [[START] * mice for _ in range(seats)]
-        return VivaTopo(self._board, families, [0] * seats, self._pieces.copy(), cat_step)
+        return cast(VivaTopo, self._setups[seats].copy())
+
+    def _lay_out(self, setup: v1.VivaTopoBoard.Setup) -> VivaTopo:
+        match = VivaTopo(self._board, [0] * setup.players, self._pieces, setup.cat_step)
+        for _ in range(setup.players):
+            match.add_family([START] * setup.mice)
+        return match
 
     def read(self, position: v1.Position) -> VivaTopo:
         given = position.viva_topo
-        return VivaTopo(
-            self._board,
-            [[_spot(mouse) for mouse in family.mice] for family in given.families],
-            [family.slices for family in given.families],
-            [given.paradise_pieces, *given.house_pieces],
-            given.cat_step,
-        )
+        slices = [family.slices for family in given.families]
+        pieces = [given.paradise_pieces, *given.house_pieces]
+        match = VivaTopo(self._board, slices, pieces, given.cat_step)
+        for family in given.families:
+            match.add_family([_spot(mouse) for mouse in family.mice])
+        return match
 
     def write(self, match: VivaTopo, position: v1.Position) -> None:
         target = position.viva_topo
