@@ -1,0 +1,1 @@
+"""Where games are kept: one small interface, with memory and Redis behind it."""

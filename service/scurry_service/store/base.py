@@ -1,0 +1,129 @@
+"""What a store promises. It compares etags and moves bytes; it never looks inside a game.
+
+Times are microseconds since 1970 on the store's own clock.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from scurry_service.refusal import Refusal
+
+SECOND = 1_000_000
+RESULTS_KEPT = 7 * 24 * 3600 * SECOND
+LEASE = 5 * SECOND  # Claimed work comes due again after this, in case its replica has died.
+
+
+class GameKey(NamedTuple):
+    owner: str
+    game_id: str
+
+
+class Commit(NamedTuple):
+    """One command's whole effect."""
+
+    key: GameKey
+    previous_etag: str  # Empty for a new game.
+    etag: str
+    version: int
+    state: bytes
+    entry: bytes
+    time: int
+    request_key: bytes = b""
+    expire_time: int = 0  # 0 is never.
+    due_time: int = 0  # When a bot or a timer must act; 0 if none must.
+    bots_only: bool = False
+    result: bytes = b""  # The game, if this finished it.
+
+
+class Loaded(NamedTuple):
+    state: bytes
+    request_version: int = 0  # The version that the request key made, if it made one.
+
+
+class DueGame(NamedTuple):
+    key: GameKey
+    etag: str
+
+
+def listing_of(commit: Commit) -> str:
+    """A new game's place in its owner's list: these sort as text by time of creation."""
+    return f"{commit.time:014x}/{commit.key.game_id}"
+
+
+def cursor_expired() -> Refusal:
+    return Refusal(
+        "CURSOR_EXPIRED", "results after this cursor have been dropped; start again with no cursor"
+    )
+
+
+class Store(ABC):
+    """Any method may refuse with STORE_UNAVAILABLE, and a commit also with STORE_FULL."""
+
+    cursor_length: int  # How many numbers make a cursor for `results`.
+
+    def __init__(self) -> None:
+        # Told when a subscribed game may have changed other than by a commit that returned here.
+        self.on_change: Callable[[GameKey], None] = lambda key: None
+
+    @abstractmethod
+    async def open(self) -> None: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    async def maintain(self) -> bool:
+        """Tidy what has expired, and say whether the store answers. Call it every second."""
+
+    @abstractmethod
+    def now(self, key: GameKey) -> int: ...
+
+    @abstractmethod
+    async def load(self, key: GameKey, request_key: bytes = b"") -> Loaded | None: ...
+
+    @abstractmethod
+    async def read(self, key: GameKey, first: int, last: int) -> tuple[bytes, list[bytes]] | None:
+        """A game's state and, at the same instant, its log from one version to another."""
+
+    @abstractmethod
+    async def states(self, keys: Sequence[GameKey]) -> list[bytes | None]: ...
+
+    @abstractmethod
+    async def etags(self, keys: Sequence[GameKey]) -> list[str]:
+        """Empty for a game that is gone."""
+
+    @abstractmethod
+    async def commit(self, commit: Commit) -> bool:
+        """Write all of it, if the etag is still the previous one and the request key is new."""
+
+    @abstractmethod
+    async def confirm(self, key: GameKey) -> None:
+        """Wait until what was read of a game is as durable as a commit would be."""
+
+    @abstractmethod
+    async def delete(self, key: GameKey, etag: str) -> bool:
+        """See that a game is gone, unless `etag` is set and it has another."""
+
+    @abstractmethod
+    async def listings(self, owner: str, before: str, limit: int) -> tuple[list[str], bool]:
+        """Newest first, and whether there are more. Some may name games that have just expired."""
+
+    @abstractmethod
+    async def results(
+        self, owner: str, cursor: Sequence[int], limit: int
+    ) -> tuple[list[bytes], list[int]]:
+        """Finished games, oldest first, and the cursor after them. An empty cursor is the start."""
+
+    @abstractmethod
+    async def count_bots_only(self, owner: str) -> int: ...
+
+    @abstractmethod
+    async def claim_due(self, limit: int) -> list[DueGame]:
+        """Wait until something is due, and lease it."""
+
+    @abstractmethod
+    def subscribe(self, key: GameKey) -> None: ...
+
+    @abstractmethod
+    def unsubscribe(self, key: GameKey) -> None: ...

@@ -1,0 +1,50 @@
+#!lua
+-- With no flags, a full or read-only Redis refuses the whole script before it starts.
+local previous_etag, etag, version, state, entry, request_key, expire_ms, due_time, bots_only,
+  replica, listing, result, results_kept = unpack(ARGV)
+local game, log, requests = KEYS[1], base .. 'log:' .. name, base .. 'requests:' .. name
+local owner, id = name:match('^(.-)/(.*)$')
+
+if (redis.call('HGET', game, 'etag') or '') ~= previous_etag then
+  if redis.call('LINDEX', log, version - 1) ~= entry then return 0 end
+  -- This very commit, sent again after a lost reply. The write gives WAIT something to wait for.
+  redis.call('INCR', base .. 'confirmations')
+  return 1
+end
+
+if previous_etag == '' then
+  redis.call('DEL', log, requests)
+  redis.call('HSET', game, 'listing', listing)
+  redis.call('ZADD', base .. 'games:' .. owner, 0, listing)
+  if expire_ms ~= '0' then
+    redis.call('ZADD', base .. 'expiry', expire_ms .. '000', owner .. '/' .. listing)
+  end
+elseif redis.call('HEXISTS', requests, request_key) == 1 then
+  return 0
+elseif redis.call('LLEN', log) ~= version - 1 then
+  return redis.error_reply('WRONGTYPE the log does not match the game')
+end
+
+redis.call('HSET', game, 'etag', etag, 'state', state)
+redis.call('RPUSH', log, entry)
+if request_key ~= '' then redis.call('HSET', requests, request_key, version) end
+if expire_ms ~= '0' then
+  for _, key in ipairs({game, log, requests}) do redis.call('PEXPIREAT', key, expire_ms) end
+end
+
+if due_time == '0' then
+  redis.call('ZREM', base .. 'due', name)
+else
+  redis.call('ZADD', base .. 'due', due_time, name)
+end
+redis.call(bots_only == '1' and 'SADD' or 'SREM', base .. 'bots-only:' .. owner, id)
+
+if result ~= '' then
+  local results = base .. 'results:' .. owner
+  local time = math.max(now(), (redis.call('ZRANGE', results, -1, -1, 'WITHSCORES')[2] or 0) + 1)
+  redis.call('ZADD', results, time, result)
+  redis.call('ZADD', base .. 'expiry', 'NX', time + results_kept, owner)
+end
+
+redis.call('PUBLISH', game, replica)
+return 1

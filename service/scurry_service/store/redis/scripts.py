@@ -1,0 +1,49 @@
+"""The Lua scripts in lua/, and the hash tags that let one script reach all of a game's keys."""
+
+from binascii import crc_hqx
+from hashlib import sha1
+from importlib.resources import files
+from itertools import count
+from zlib import crc32
+
+from scurry_service.store.base import GameKey
+
+# Both the number of shards and `shard_of` are part of the stored format.
+SHARDS = 32
+_SLOTS = 16384
+
+
+def shard_of(key: GameKey) -> int:
+    return crc32(f"{key.owner}/{key.game_id}".encode()) % SHARDS
+
+
+def slot_of(tag: str) -> int:
+    return crc_hqx(tag.encode(), 0) % _SLOTS
+
+
+# Shard N's tag is the least number whose slot lies in the Nth of 32 equal ranges,
+# so that a cluster which splits its slots evenly splits the games evenly too.
+TAGS = [
+    next(tag for tag in map(str, count()) if slot_of(tag) * SHARDS // _SLOTS == shard)
+    for shard in range(SHARDS)
+]
+
+_FOLDER = files(__package__) / "lua"
+SOURCES: list[str] = []
+
+
+def _script(name: str) -> str:
+    """A script's SHA. Its first line, which has its flags, is followed by the common part."""
+    flags, _, body = (_FOLDER / f"{name}.lua").read_text().partition("\n")
+    SOURCES.append("\n".join([flags, (_FOLDER / "common.lua").read_text(), body]))
+    return sha1(SOURCES[-1].encode(), usedforsecurity=False).hexdigest()
+
+
+LOAD = _script("load")
+READ = _script("read")
+COMMIT = _script("commit")
+CONFIRM = _script("confirm")
+DELETE = _script("delete")
+CLAIM = _script("claim")
+SWEEP = _script("sweep")
+RESULTS = _script("results")

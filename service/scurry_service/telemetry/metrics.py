@@ -1,0 +1,26 @@
+"""Every Prometheus metric. No label may grow with games or users."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
+
+CALLS = Counter("scurry_calls", "Calls answered, those in batches included.", ["method", "code"])
+CALL_SECONDS = Histogram(
+    "scurry_call_duration_seconds", "Time to answer a unary call.", ["method"], buckets=_SECONDS
+)
+STORE_SECONDS = Histogram(
+    "scurry_store_duration_seconds", "Time for one round trip to Redis.", buckets=_SECONDS
+)
+STORE_UP = Gauge("scurry_store_up", "1 while the store answers.", multiprocess_mode="livemin")
+LOST_RACES = Counter("scurry_lost_races", "Commits that another got in ahead of.")
+GAMES_CREATED = Counter("scurry_games_created", "Games created.", ["kind"])
+GAMES_FINISHED = Counter("scurry_games_finished", "Games finished.", ["kind"])
+OPEN_WATCHES = Gauge("scurry_open_watches", "Watches open now.", multiprocess_mode="livesum")
+DUE_LATENESS = Histogram(
+    "scurry_due_work_lateness_seconds",
+    "How long after it was due a bot moved or a timer fired.",
+    buckets=_SECONDS,
+)
+LOOP_LAG = Histogram(
+    "scurry_event_loop_lag_seconds", "How late the event loop ran a timer.", buckets=_SECONDS
+)
