@@ -1,0 +1,1 @@
+"""Commands and queries on stored games: load, check, apply the rules, commit."""

@@ -1,0 +1,68 @@
+"""From a CreateGame request to a game that is ready for its first version."""
+
+import secrets
+from hashlib import sha256
+
+from scurry import v1
+from scurry_service.games import dice
+from scurry_service.games.boards import Boards, check_player_count
+from scurry_service.games.storage import FORMAT_VERSION
+from scurry_service.games.table import default_name
+from scurry_service.refusal import invalid
+from scurry_service.rules import RULES_VERSION, catalog
+from scurry_service.store.base import SECOND
+from scurry_service.stored.v1 import StoredGame
+
+
+def game_id_for(owner: str, request: v1.CreateGameRequest) -> str:
+    if request.game_id:
+        return request.game_id
+    if request.request_id:  # So that a repeat finds the same game.
+        return sha256(f"{owner}/{request.request_id}".encode()).hexdigest()[:20]
+    return secrets.token_hex(10)
+
+
+def draft_game(
+    game_id: str, request: v1.CreateGameRequest, boards: Boards, longest_ttl: float
+) -> StoredGame:
+    ruleset = boards.choose(request)
+    check_player_count(ruleset, "players", len(request.players))
+    stored = StoredGame(
+        format_version=FORMAT_VERSION,
+        rules_version=RULES_VERSION,
+        board=ruleset.encoded,
+        first_seat=request.first_seat if request.HasField("first_seat") else None,
+        game=v1.Game(
+            id=game_id,
+            kind=ruleset.kind,
+            board_id=ruleset.board.id,
+            labels=request.labels,
+            settings=request.settings,
+        ),
+    )
+    game = stored.game
+    game.DiscardUnknownFields()
+    for seat, player in enumerate(request.players):
+        name = player.name.strip() or default_name(seat)
+        game.players.add(name=name, bot=player.bot, open=player.open, user_id=player.user_id)
+
+    if request.HasField("position"):
+        problems = catalog.check_position(ruleset, request.position, len(game.players))
+        if problems.errors:
+            faults = [(f"position.{field}", fault) for field, fault in problems.errors]
+            raise invalid(faults, "INVALID_POSITION")
+        ruleset.write(ruleset.read(request.position), game.position)
+    else:
+        ruleset.write(ruleset.set_up(len(game.players)), game.position)
+
+    game.dice_source.mode = request.dice_mode or v1.DICE_MODE_SERVER
+    if game.dice_source.mode == v1.DICE_MODE_SERVER:
+        stored.dice_secret = dice.new_secret(request.seed)
+        game.dice_source.seeded = bool(request.seed)
+        game.dice_source.commitment = dice.commitment(stored.dice_secret)
+
+    if longest_ttl and not game.settings.HasField("ttl"):
+        game.settings.ttl.FromMicroseconds(round(longest_ttl * SECOND))
+    if longest_ttl and game.settings.ttl.ToMicroseconds() > round(longest_ttl * SECOND):
+        raise invalid([("settings.ttl", f"must be at most {longest_ttl:.0f}s on this server")])
+    return stored

@@ -1,0 +1,179 @@
+"""The one path by which a game changes: load it, judge the command, and commit or try again."""
+
+import random
+from collections.abc import Awaitable, Callable
+from hashlib import blake2b
+from typing import NamedTuple, Protocol, TypeVar
+
+from scurry import v1
+from scurry_service.games import commands, storage
+from scurry_service.games.access import OWNER, Access, Caller, admit
+from scurry_service.games.history import History, Update
+from scurry_service.games.table import Table
+from scurry_service.games.telling import tell
+from scurry_service.refusal import Refusal, game_not_found
+from scurry_service.store.base import SECOND, Commit, GameKey, Store
+from scurry_service.stored.v1 import LogEntry, StoredGame
+from scurry_service.telemetry import metrics
+
+_ATTEMPTS = 8
+
+
+class Request(Protocol):
+    game_id: str
+    request_id: str
+
+    def SerializeToString(self, *, deterministic: bool = ...) -> bytes: ...  # noqa: N802
+
+
+R = TypeVar("R", bound=Request)
+Action = Callable[[Table, Access, R], Awaitable[None] | None]
+
+
+class Outcome(NamedTuple):
+    stored: StoredGame  # As it is now, even where the events are a replay of earlier ones.
+    events: list[v1.Event]
+    replayed: bool = False
+
+
+class Receipt(NamedTuple):
+    """How a request is known again: whose id it has, and what it said."""
+
+    key: bytes = b""
+    fingerprint: bytes = b""
+
+
+def receipt_for(caller: Caller, rpc: str, request: Request) -> Receipt:
+    if not request.request_id:
+        return Receipt()
+    said = rpc.encode() + request.SerializeToString(deterministic=True)
+    return Receipt(
+        blake2b(f"{caller.secret}~{request.request_id}".encode(), digest_size=12).digest(),
+        blake2b(said, digest_size=8).digest(),
+    )
+
+
+class Ledger:
+    def __init__(self, store: Store, history: History) -> None:
+        self._store = store
+        self._history = history
+        # Told of each commit, with the etag that it replaced, once it is durable.
+        self.on_commit: Callable[[GameKey, str, Update], None] = lambda key, etag, update: None
+
+    async def load(self, key: GameKey) -> StoredGame:
+        loaded = await self._store.load(key)
+        if loaded is None:
+            raise game_not_found(key.game_id)
+        return storage.decode_game(loaded.state)
+
+    async def create(
+        self, key: GameKey, receipt: Receipt, lay_table: Callable[[], Awaitable[Table]]
+    ) -> Outcome:
+        for _ in range(_ATTEMPTS):
+            loaded = await self._store.load(key, receipt.key)
+            if loaded and loaded.request_version:
+                return await self._replay(key, loaded.request_version, receipt)
+            if loaded:
+                message = f'there is already a game "{key.game_id}"; choose another id'
+                raise Refusal("GAME_EXISTS", message)
+            if outcome := await self.commit(key, await lay_table(), receipt):
+                return outcome
+        raise _contended()
+
+    async def run(self, caller: Caller, rpc: str, request: R, action: Action[R]) -> Outcome:
+        key = GameKey(caller.owner, request.game_id)
+        receipt = receipt_for(caller, rpc, request)
+        for _ in range(_ATTEMPTS):
+            loaded = await self._store.load(key, receipt.key)
+            if loaded is None:
+                raise game_not_found(key.game_id)
+            stored = storage.decode_game(loaded.state)
+            access = admit(caller, stored, rpc)
+            if access is not OWNER:
+                commands.check_credential_covers(access, request)
+            if loaded.request_version:
+                return await self._replay(key, loaded.request_version, receipt)
+            commands.check_etag(stored.game, getattr(request, "etag", ""))
+            table = Table(stored)
+            if pending := action(table, access, request):
+                await pending
+            if not table.changed:
+                await self._store.confirm(key)
+                return Outcome(stored, [])
+            if outcome := await self.commit(key, table, receipt):
+                return outcome
+        raise _contended()
+
+    async def commit(self, key: GameKey, table: Table, receipt: Receipt) -> Outcome | None:
+        """Store what was done at a table as the next version, unless another got there first."""
+        game, stored = table.game, table.stored
+        previous_etag, etag = game.etag, f"{random.getrandbits(64):016x}"
+        now = self._store.now(key)
+        encoded = table.seal(etag, now)
+        version, finished = game.version, bool(table.match.end_reason)
+        names = [player.name for player in game.players[:]]
+        entry = LogEntry(
+            etag=etag,
+            time=now,
+            events=encoded,
+            seated_at=stored.seated_at,
+            names=names if stored.seated_at == version else None,
+            fingerprint=receipt.fingerprint,
+        )
+        commit = Commit(
+            key,
+            previous_etag,
+            etag,
+            version,
+            state=storage.encode(stored),
+            entry=storage.encode(entry),
+            time=now,
+            request_key=receipt.key,
+            expire_time=game.expire_time.seconds * SECOND + game.expire_time.nanos // 1000,
+            due_time=table.due_time(),
+            bots_only=table.bots_only(),
+            result=game.SerializeToString() if finished else b"",
+        )
+        if not await self._store.commit(commit):
+            metrics.LOST_RACES.inc()
+            return None
+        if version == 1:
+            metrics.GAMES_CREATED.labels(table.ruleset.field).inc()
+        if finished:
+            metrics.GAMES_FINISHED.labels(table.ruleset.field).inc()
+        events = tell(encoded, version, game.update_time, names)
+        self.on_commit(key, previous_etag, Update(stored, game, events))
+        return Outcome(stored, events)
+
+    async def delete(self, caller: Caller, request: v1.DeleteGameRequest) -> None:
+        key = GameKey(caller.owner, request.game_id)
+        for _ in range(_ATTEMPTS):
+            try:
+                stored = await self.load(key)
+            except Refusal as refusal:
+                if refusal.reason == "GAME_NOT_FOUND" and request.allow_missing:
+                    return await self._store.confirm(key)
+                if refusal.reason != "GAME_UNREADABLE" or caller.secret:
+                    raise
+                stored = StoredGame(game=v1.Game(etag=request.etag))
+            admit(caller, stored, "DeleteGame")
+            commands.check_etag(stored.game, request.etag)
+            # An owner who names no etag need not race the game's bots.
+            etag = stored.game.etag if caller.secret else request.etag
+            if await self._store.delete(key, etag):
+                return None
+        raise _contended()
+
+    async def _replay(self, key: GameKey, version: int, receipt: Receipt) -> Outcome:
+        log = await self._history.read(key, version, version)
+        if not log.entries:  # A failover has just lost it.
+            raise _contended()
+        if log.entries[0].fingerprint != receipt.fingerprint:
+            message = "this request_id was used for another request; give each one its own"
+            raise Refusal("REQUEST_ID_REUSED", message)
+        await self._store.confirm(key)  # The first call may have failed for want of just this.
+        return Outcome(log.stored, await self._history.page(log), replayed=True)
+
+
+def _contended() -> Refusal:
+    return Refusal("CONTENDED", "other commands keep changing this game first; try again")

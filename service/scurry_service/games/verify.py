@@ -1,0 +1,68 @@
+"""Checks an exported game with no server: its dice, each of its events, and how it ends."""
+
+from itertools import groupby, zip_longest
+
+from google.protobuf import text_format
+
+from scurry import v1
+from scurry_service.games import dice
+from scurry_service.games.replay import Replay, Unplayable
+from scurry_service.games.storage import FORMAT_VERSION
+from scurry_service.games.telling import tell
+from scurry_service.rules import RULES_VERSION, catalog
+
+
+class BadRecord(Exception):
+    """The first thing in a record that does not add up."""
+
+
+def verify(record: v1.GameRecord) -> None:
+    """The dice of an unfinished game cannot be checked, as its secret is not out yet."""
+    _check_header(record)
+    game = record.game
+    number = 1  # Of the version's first event, counting through the whole record.
+    try:
+        board = record.board.SerializeToString()
+        replay = Replay(board, game, game.dice_source.secret, record.events[0])
+        for _, group in groupby(record.events, key=lambda event: event.version):
+            recorded = list(group)
+            time = recorded[0].time
+            sealed = replay.play(recorded, game.etag, time.ToMicroseconds())
+            expected = tell(sealed, replay.game.version, time, names=None)
+            for index, (found, wanted) in enumerate(zip_longest(recorded, expected)):
+                if found != wanted:
+                    raise Unplayable(index, f"the rules and the dice give {_brief(wanted)}")
+            number += len(recorded)
+    except Unplayable as error:
+        number += error.index
+        found = record.events[number - 1] if number <= len(record.events) else None
+        raise BadRecord(f"event {number} is {_brief(found)}, but {error}") from None
+    except ValueError as error:
+        raise BadRecord(f"event {number} cannot be read: {error}") from None
+    replay.game.labels.update(game.labels)
+    for field in v1.Game.DESCRIPTOR.fields:
+        if getattr(game, field.name) != getattr(replay.game, field.name):
+            raise BadRecord(f"the game's {field.name} is not what its events lead to")
+
+
+def _check_header(record: v1.GameRecord) -> None:
+    if record.format_version > FORMAT_VERSION or record.rules_version > RULES_VERSION:
+        raise BadRecord("a newer release exported this game; upgrade to check it")
+    if not record.format_version or not record.events:
+        raise BadRecord("this is not an exported game")
+    if errors := catalog.check_board(record.board).errors:
+        raise BadRecord(f"board.{errors[0].field} {errors[0].description}")
+    source = record.game.dice_source
+    revealed = source.secret or record.game.phase == v1.PHASE_FINISHED
+    committed = source.mode != v1.DICE_MODE_CALLER or source.commitment or source.secret
+    if committed and revealed and dice.commitment(source.secret) != source.commitment:
+        raise BadRecord("the dice secret does not match the commitment")
+
+
+def _brief(event: v1.Event | None) -> str:
+    if event is None:
+        return "nothing"
+    untimed = v1.Event()
+    untimed.CopyFrom(event)
+    untimed.ClearField("time")
+    return f"[{text_format.MessageToString(untimed, as_one_line=True, as_utf8=False)}]"

@@ -1,0 +1,1 @@
+"""What goes on between calls: watches, bots' moves and timers."""

@@ -1,0 +1,146 @@
+"""The watches of one stream. It reads at its own pace, so a slow one holds nobody up."""
+
+import asyncio
+import time
+from itertools import islice
+from typing import NamedTuple
+
+from scurry import v1
+from scurry_service.games.access import Caller, admit, hide_user_ids
+from scurry_service.games.history import Update
+from scurry_service.games.telling import timestamp
+from scurry_service.live.hub import Hub, Watch
+from scurry_service.refusal import Refusal
+from scurry_service.store.base import GameKey
+
+HEARTBEAT_SECONDS = 15.0
+_RETRY_SECONDS = 0.5
+_MAX_AT_ONCE = 128
+
+
+class Ended(NamedTuple):
+    game_id: str
+    refusal: Refusal | None = None  # None if the game is over.
+
+
+class Watcher:
+    def __init__(self, hub: Hub, caller: Caller) -> None:
+        self._hub = hub
+        self._caller = caller
+        self.watches: dict[str, Watch] = {}
+        # The watches with news, each with the very update that it needs if that is at hand.
+        self._behind: dict[Watch, tuple[str, Update | None]] = {}
+        self._news = asyncio.Event()
+        self.stopped: Refusal | None = None
+        self._loop = asyncio.get_running_loop()
+        self._last_sent = time.monotonic()
+        self._pulse = self._loop.call_later(HEARTBEAT_SECONDS, self._beat)
+        self._heartbeat_due = False
+
+    def add(self, request: v1.WatchGameRequest) -> None:
+        self.remove(request.game_id)
+        version = request.after_version if request.HasField("after_version") else None
+        key = GameKey(self._caller.owner, request.game_id)
+        watch = self.watches[key.game_id] = Watch(key, version, request.etag, self._wake)
+        self._hub.add(watch)
+        self._wake(watch)
+
+    def remove(self, game_id: str) -> None:
+        if watch := self.watches.pop(game_id, None):
+            self._behind.pop(watch, None)
+            self._hub.remove(watch)
+
+    def stop(self, refusal: Refusal) -> None:
+        """Make `next` raise."""
+        self.stopped = refusal
+        self._news.set()
+
+    def close(self) -> None:
+        self._pulse.cancel()
+        for game_id in list(self.watches):
+            self.remove(game_id)
+
+    async def next(self) -> list[v1.WatchGameResponse | Ended]:
+        """Wait for something to send. A watch that ends is removed."""
+        while True:
+            if self.stopped:
+                raise self.stopped
+            messages = await self._collect() if self._behind else []
+            if not messages and self._heartbeat_due:
+                messages = [self._message(GameKey(self._caller.owner, ""))]
+            if messages:
+                self._last_sent, self._heartbeat_due = time.monotonic(), False
+                return messages
+            if not self._behind and not self.stopped:
+                self._news.clear()
+                await self._news.wait()
+
+    def _wake(self, watch: Watch, previous_etag: str = "", update: Update | None = None) -> None:
+        if self._is_open(watch):
+            self._behind[watch] = ("", None) if watch in self._behind else (previous_etag, update)
+            self._news.set()
+
+    def _beat(self) -> None:
+        wait = self._last_sent + HEARTBEAT_SECONDS - time.monotonic()
+        if wait < 0.01:
+            wait, self._heartbeat_due = HEARTBEAT_SECONDS, True
+            self._news.set()
+        self._pulse = self._loop.call_later(wait, self._beat)
+
+    async def _collect(self) -> list[v1.WatchGameResponse | Ended]:
+        found: dict[Watch, Update | Refusal] = {}
+        reads = {}
+        for watch in list(islice(self._behind, _MAX_AT_ONCE)):
+            previous_etag, update = self._behind.pop(watch)
+            if update and watch.begun and previous_etag == watch.etag:
+                found[watch] = update
+            else:
+                reads[watch] = self._hub.read(watch)
+        if reads:
+            await asyncio.wait(reads.values())
+            found |= {watch: read.result() for watch, read in reads.items()}
+        return [
+            message
+            for watch, news in found.items()
+            if self._is_open(watch)
+            for message in self._advance(watch, news)
+        ]
+
+    def _advance(self, watch: Watch, news: Update | Refusal) -> list[v1.WatchGameResponse | Ended]:
+        if isinstance(news, Refusal):
+            if news.reason == "STORE_UNAVAILABLE" and watch.begun:
+                self._loop.call_later(_RETRY_SECONDS, self._wake, watch)
+                return []
+            return [self._end(watch, news)]
+        try:
+            admit(self._caller, news.stored, "WatchGame")
+        except Refusal as refusal:
+            return [self._end(watch, refusal)]
+        game = news.game
+        if watch.begun and game.etag == watch.etag:
+            return []
+        watch.version, watch.etag, watch.begun = game.version, game.etag, True
+        message = self._message(watch.key, news)
+        if game.version < news.stored.game.version:
+            self._wake(watch)
+        elif game.phase == v1.PHASE_FINISHED:
+            return [message, self._end(watch)]
+        return [message]
+
+    def _message(self, key: GameKey, update: Update | None = None) -> v1.WatchGameResponse:
+        now = timestamp(self._hub.store.now(key))
+        if update is None:
+            return v1.WatchGameResponse(server_time=now)
+        message = v1.WatchGameResponse(
+            game=update.game, events=update.events, restarted=update.restarted, server_time=now
+        )
+        if self._caller.secret:
+            hide_user_ids(message.game, message.events)
+        return message
+
+    def _end(self, watch: Watch, refusal: Refusal | None = None) -> Ended:
+        self.remove(watch.key.game_id)
+        return Ended(watch.key.game_id, refusal)
+
+    def _is_open(self, watch: Watch) -> bool:
+        return self.watches.get(watch.key.game_id) is watch
