@@ -63,13 +63,15 @@ def invalid(violations: Sequence[tuple[str, str]], reason: Reason = "INVALID_REQ
 
 def game_not_found(game_id: str) -> Refusal:
     return Refusal(
-        "GAME_NOT_FOUND", f'there is no game "{game_id}"; check the id, or it expired or was deleted'
+        "GAME_NOT_FOUND",
+        f'there is no game "{game_id}"; check the id, or it expired or was deleted',
     )
 
 
 def game_unreadable() -> Refusal:
     return Refusal(
-        "GAME_UNREADABLE", "this game's stored data is damaged; restore it from a backup or delete it"
+        "GAME_UNREADABLE",
+        "this game's stored data is damaged; restore it from a backup or delete it",
     )
 
 

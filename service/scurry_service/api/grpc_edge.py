@@ -1,0 +1,126 @@
+"""The API over gRPC, with the standard health and reflection services."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterable
+from contextlib import aclosing
+from typing import Any, cast
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from scurry_service.api.methods import METHODS, SERVICES, Method
+from scurry_service.api.service import Api, Headers
+from scurry_service.api.status import status_of
+from scurry_service.api.validation import MAX_REQUEST_BYTES
+from scurry_service.refusal import StartupError
+from scurry_service.settings import Address, Settings
+
+Context = grpc.aio.ServicerContext[bytes, bytes]
+
+_STATUS_CODES = {code.value[0]: code for code in grpc.StatusCode}
+_Health = health_pb2.HealthCheckResponse
+
+
+class GrpcEdge:
+    def __init__(self, api: Api, settings: Settings) -> None:
+        self._settings = settings
+        self._server = grpc.aio.server(options=_options(settings))
+        self._health = health.aio.HealthServicer()
+        handlers: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        for method in METHODS.values():
+            handlers[method.service][method.name] = _handler(api, method)
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(*service) for service in handlers.items()]
+        )
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        reflection.enable_server_reflection(
+            [*SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+        )
+
+    async def start(self, address: Address) -> Address:
+        credentials = _credentials(self._settings)
+        try:
+            if credentials:
+                port = self._server.add_secure_port(str(address), credentials)
+            else:
+                port = self._server.add_insecure_port(str(address))
+        except RuntimeError:
+            raise StartupError(f"cannot listen on {address}; set SCURRY_GRPC_ADDRESS") from None
+        await self._health.set("liveness", _Health.SERVING)
+        await self._server.start()
+        return address._replace(port=port)
+
+    async def set_ready(self, ready: bool) -> None:
+        for service in ("", *SERVICES):
+            await self._health.set(service, _Health.SERVING if ready else _Health.NOT_SERVING)
+
+    async def stop(self, grace: float) -> None:
+        await self._server.stop(grace)
+
+
+def _options(settings: Settings) -> list[tuple[str, int]]:
+    options = {
+        # On by default, which lets a second server take half the calls without a word.
+        "grpc.so_reuseport": int(settings.workers > 1),
+        "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
+        # Find dead clients, and let clients look for a dead server.
+        "grpc.keepalive_time_ms": 30_000,
+        "grpc.keepalive_timeout_ms": 20_000,
+        "grpc.keepalive_permit_without_calls": 1,
+        "grpc.http2.min_ping_interval_without_data_ms": 5_000,
+    }
+    if settings.max_connection_age:
+        # New calls then move to a new connection. Open streams are left to finish on the old.
+        options["grpc.max_connection_age_ms"] = round(settings.max_connection_age * 1000)
+    return list(options.items())
+
+
+def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
+    if not (settings.tls_cert_file and settings.tls_key_file):
+        return None
+    client_ca = settings.tls_client_ca_file
+    return grpc.ssl_server_credentials(
+        [(settings.tls_key_file.read_bytes(), settings.tls_cert_file.read_bytes())],
+        root_certificates=client_ca.read_bytes() if client_ca else None,
+        require_client_auth=client_ca is not None,
+    )
+
+
+def _handler(api: Api, method: Method) -> Any:
+    """Handlers take bytes, as gRPC answers UNKNOWN where its own decoding fails."""
+
+    async def unary(request: bytes, context: Context) -> bytes:
+        try:
+            return (await api.call(method, _headers(context), request)).SerializeToString()
+        except Exception as error:
+            _fail(context, error)
+            return b""
+
+    async def streaming(request: bytes | AsyncIterable[bytes], context: Context) -> None:
+        try:
+            async with aclosing(api.stream(method, _headers(context), request)) as responses:
+                async for response in responses:
+                    try:
+                        await context.write(response.SerializeToString())
+                    except Exception:  # The client has gone.
+                        return
+        except Exception as error:
+            _fail(context, error)
+
+    if method.client_streams:
+        return grpc.stream_stream_rpc_method_handler(streaming)
+    if method.server_streams:
+        return grpc.unary_stream_rpc_method_handler(streaming)
+    return grpc.unary_unary_rpc_method_handler(unary)
+
+
+def _headers(context: Context) -> Headers:
+    return dict(cast(Any, context.invocation_metadata()))
+
+
+def _fail(context: Context, error: Exception) -> None:
+    status = status_of(error)
+    context.set_code(_STATUS_CODES[status.code])
+    context.set_details(status.message)
+    context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])

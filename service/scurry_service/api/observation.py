@@ -1,0 +1,75 @@
+"""The log line and the metrics of one call."""
+
+import asyncio
+import time
+from functools import cache
+from types import TracebackType
+from typing import Self
+
+import structlog
+from google.rpc.code_pb2 import Code
+from prometheus_client import Counter, Histogram
+
+from scurry_service.api.status import CODES
+from scurry_service.refusal import Refusal
+from scurry_service.telemetry import metrics
+
+log = structlog.get_logger()
+
+
+class Observation:
+    """Wraps a call. Whoever learns its owner or its game sets them here."""
+
+    __slots__ = ("_method", "_request_id", "_started", "_timed", "_trace_id", "game_id", "owner")
+
+    def __init__(self, method: str, trace_id: str, *, timed: bool = True) -> None:
+        self._method = method
+        self._trace_id = trace_id
+        self._timed = timed
+        self.owner = self.game_id = self._request_id = ""
+
+    def describe(self, request: object) -> None:
+        self.game_id = getattr(request, "game_id", "")[:64]
+        self._request_id = getattr(request, "request_id", "")[:128]
+
+    def __enter__(self) -> Self:
+        self._started = time.perf_counter()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        seconds = time.perf_counter() - self._started
+        write, extra = log.info, dict[str, object]()
+        if error is None:
+            code = "OK"
+        elif isinstance(error, Refusal):
+            code, extra["reason"] = Code.Name(CODES[error.reason]), error.reason
+        elif isinstance(error, asyncio.CancelledError | GeneratorExit):
+            code = "CANCELLED"
+        else:
+            code, write, extra["exc_info"] = "INTERNAL", log.error, error
+        _calls(self._method, code).inc()
+        if self._timed:
+            _seconds(self._method).observe(seconds)
+        write(
+            "call",
+            method=self._method,
+            code=code,
+            duration_ms=round(seconds * 1000, 2),
+            owner=self.owner,
+            game=self.game_id,
+            request_id=self._request_id,
+            trace_id=self._trace_id,
+            **extra,
+        )
+
+
+@cache
+def _calls(method: str, code: str) -> Counter:
+    return metrics.CALLS.labels(method, code)
+
+
+@cache
+def _seconds(method: str) -> Histogram:
+    return metrics.CALL_SECONDS.labels(method)

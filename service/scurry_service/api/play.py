@@ -1,0 +1,178 @@
+"""One Play stream: calls and watches for many games come in, results and updates go out."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterable, Coroutine, Hashable
+from typing import Any
+
+from google.protobuf.message import Message
+from google.rpc import code_pb2
+from google.rpc.status_pb2 import Status
+
+from scurry import v1
+from scurry_service.api.batch import carry, lane_of
+from scurry_service.api.dispatch import Dispatcher, Session
+from scurry_service.api.methods import METHODS
+from scurry_service.api.observation import Observation
+from scurry_service.api.status import status_of
+from scurry_service.games.history import PAGE_BYTES
+from scurry_service.live.watcher import Ended, Watcher
+from scurry_service.refusal import Refusal
+
+# Past either, the stream is not read, and gRPC's flow control holds the client back.
+_MAX_PENDING = 500
+_MAX_UNSENT_BYTES = 4 * PAGE_BYTES
+
+_UNWATCHED = Status(code=code_pb2.CANCELLED, message="the caller ended this watch")
+
+Job = v1.Call | v1.WatchGameRequest | str  # The last is the id of a game to unwatch.
+
+
+class PlayStream:
+    def __init__(self, dispatcher: Dispatcher, session: Session, watcher: Watcher) -> None:
+        self._dispatcher = dispatcher
+        self._session = session
+        self._watcher = watcher
+        self._lanes: dict[Hashable, deque[Job]] = {}
+        self._pending = 0
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._unsent: deque[tuple[str, Any, int]] = deque()  # Field, message and size.
+        self._unsent_bytes = 0
+        self._stirred = asyncio.Event()  # There may be something to send, or nothing left to do.
+        self._room = asyncio.Event()
+        self._reading = True
+        self._failure: BaseException | None = None
+
+    async def run(self, requests: AsyncIterable[bytes]) -> AsyncGenerator[v1.PlayResponse, None]:
+        """Ends once the client has sent its last and all is done. A job begun is answered."""
+        self._spawn(self._read(requests))
+        self._spawn(self._relay_updates())
+        try:
+            while self._unsent or self._pending or self._expects_more():
+                if self._unsent:
+                    yield self._next_response()
+                else:
+                    self._stirred.clear()
+                    await self._stirred.wait()
+            if self._failure:
+                raise self._failure
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            for _ in self._watcher.watches:
+                self._dispatcher.limits.close_stream(self._session.caller.owner)
+
+    def _expects_more(self) -> bool:
+        return not self._failure and (self._reading or bool(self._watcher.watches))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+
+    def _reap(self, task: asyncio.Task[None]) -> None:
+        self._tasks.remove(task)
+        if not task.cancelled() and (error := task.exception()):
+            self._failure = self._failure or error
+        self._stirred.set()
+
+    async def _read(self, requests: AsyncIterable[bytes]) -> None:
+        session, method = self._session, METHODS["Play"]
+        async for data in requests:
+            unlogged = Observation(method.name, session.trace_id)
+            request = await self._dispatcher.screen(session.caller, method, data, unlogged)
+            jobs: list[tuple[Hashable, Job]] = [
+                *((game_id, game_id) for game_id in request.unwatch),
+                *((lane_of(session, call), call) for call in request.calls),
+                *((watch.game_id, watch) for watch in request.watch),
+            ]
+            for lane, job in jobs:
+                while self._pending >= _MAX_PENDING or self._unsent_bytes >= _MAX_UNSENT_BYTES:
+                    await self._wait_for_room()
+                if self._failure:
+                    return
+                self._pending += 1
+                if lane not in self._lanes:
+                    self._lanes[lane] = deque()
+                    self._spawn(self._run_lane(lane))
+                self._lanes[lane].append(job)
+        self._reading = False
+
+    async def _run_lane(self, lane: Hashable) -> None:
+        jobs = self._lanes[lane]
+        try:
+            while jobs:
+                job = jobs[0]
+                if isinstance(job, v1.Call):
+                    self._send("results", await carry(self._dispatcher, self._session, job))
+                elif isinstance(job, str):
+                    self._unwatch(job)
+                else:
+                    await self._watch(job)
+                jobs.popleft()
+                self._pending -= 1
+        finally:
+            self._pending -= len(self._lanes.pop(lane))
+            self._room.set()
+
+    async def _watch(self, request: v1.WatchGameRequest) -> None:
+        self._unwatch(request.game_id)
+        caller, method = self._session.caller, METHODS["WatchGame"]
+        try:
+            with Observation(method.name, self._session.trace_id, timed=False) as seen:
+                await self._dispatcher.open(caller, method, request, seen)
+                self._dispatcher.limits.open_stream(caller.owner)
+        except Refusal as refusal:
+            self._send_ended(request.game_id, status_of(refusal))
+        else:
+            self._watcher.add(request)
+
+    def _unwatch(self, game_id: str) -> None:
+        if game_id in self._watcher.watches:
+            self._watcher.remove(game_id)
+            self._dispatcher.limits.close_stream(self._session.caller.owner)
+            self._send_ended(game_id, _UNWATCHED)
+
+    async def _relay_updates(self) -> None:
+        while True:
+            for message in await self._watcher.next():
+                if isinstance(message, Ended):
+                    self._dispatcher.limits.close_stream(self._session.caller.owner)
+                    status = status_of(message.refusal) if message.refusal else Status()
+                    self._send_ended(message.game_id, status)
+                else:
+                    self._send("updates", message)
+            while self._unsent_bytes >= _MAX_UNSENT_BYTES:
+                await self._wait_for_room()
+
+    async def _wait_for_room(self) -> None:
+        self._room.clear()
+        await self._room.wait()
+
+    def _send_ended(self, game_id: str, status: Status) -> None:
+        self._send(
+            "watches_ended", v1.PlayResponse.WatchEnded(game_id=game_id[:256], status=status)
+        )
+
+    def _send(self, field: str, message: Message) -> None:
+        size = message.ByteSize()
+        self._unsent.append((field, message, size))
+        self._unsent_bytes += size
+        self._stirred.set()
+
+    def _next_response(self) -> v1.PlayResponse:
+        parts: dict[str, list[Any]] = {"results": [], "updates": [], "watches_ended": []}
+        ended: set[str] = set()
+        total = 0
+        while self._unsent and total < PAGE_BYTES:
+            field, message, size = self._unsent[0]
+            if field == "watches_ended":
+                ended.add(message.game_id)
+            elif ended and field == "updates" and message.game.id in ended:
+                break  # A new watch's update must not seem to come before the old one's end.
+            self._unsent.popleft()
+            parts[field].append(message)
+            total += size
+        self._unsent_bytes -= total
+        self._room.set()
+        return v1.PlayResponse(**parts)

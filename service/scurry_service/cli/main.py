@@ -1,0 +1,30 @@
+"""The `scurry` command group."""
+
+from importlib import import_module
+from importlib.metadata import version
+
+import click
+
+from scurry_service import rules
+
+# Each is a module here with a command of its own name.
+_COMMANDS = ("serve", "simulate")
+
+
+class _LazyGroup(click.Group):
+    """Imports only the command that is run: a health check must not load the whole server."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__package__}.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(version("scurry"), message=f"scurry %(version)s (rules: {rules.build()})")
+def cli() -> None:
+    """Serve, play and study Mouse Trap and Viva Topo."""

@@ -1,0 +1,149 @@
+"""Wires one serving process together, runs it, and drains it."""
+
+import asyncio
+import signal
+import socket
+import time
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import prometheus_client
+import structlog
+
+import scurry
+from scurry_service.analysis.analyst import Analyst
+from scurry_service.api.credentials import Keyring
+from scurry_service.api.dispatch import Dispatcher
+from scurry_service.api.grpc_edge import GrpcEdge
+from scurry_service.api.handlers import Handlers
+from scurry_service.api.limits import Limits
+from scurry_service.api.service import Api
+from scurry_service.games.boards import Boards
+from scurry_service.games.history import History
+from scurry_service.games.ledger import Ledger
+from scurry_service.live.due import DueWork
+from scurry_service.live.hub import Hub
+from scurry_service.refusal import Refusal, StartupError
+from scurry_service.settings import Address, Settings
+from scurry_service.store.base import Store
+from scurry_service.store.memory import MemoryStore
+from scurry_service.store.redis.store import RedisStore
+from scurry_service.store.redis.url import parse_url
+from scurry_service.telemetry import metrics
+
+log = structlog.get_logger()
+
+_BOARD_FILES = (".yaml", ".yml", ".json", ".toml")
+
+
+async def serve(settings: Settings) -> None:
+    """Serve until SIGTERM or SIGINT."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    keyring = Keyring(settings.api_keys, settings.api_keys_file)
+    boards = _load_boards(settings.boards_dir)
+    store = _make_store(settings)
+    analyst = Analyst(settings.analysis_workers)
+    history = History(store)
+    ledger, hub = Ledger(store, history), Hub(store, history)
+    ledger.on_commit = store.on_change = hub.changed
+    handlers = Handlers(settings, store, ledger, boards, analyst)
+    limits = Limits(
+        settings.max_calls_per_second, settings.max_streams, settings.max_calls_in_flight
+    )
+    api = Api(keyring, Dispatcher(handlers, ledger, limits), handlers, hub)
+    grpc_edge = GrpcEdge(api, settings)
+
+    async with AsyncExitStack() as cleanup:
+        await store.open()
+        cleanup.push_async_callback(store.close)
+        cleanup.push_async_callback(analyst.close)
+        addresses = {}
+        if settings.metrics_address:
+            addresses["metrics_address"] = _serve_metrics(settings.metrics_address)
+        _check_free(settings.grpc_address, "SCURRY_GRPC_ADDRESS")
+        await grpc_edge.set_ready(await store.maintain())
+        addresses["grpc_address"] = await grpc_edge.start(settings.grpc_address)
+        if not settings.redis_url:
+            log.warning("games are in memory and end with this process; set SCURRY_REDIS_URL")
+        log.info("serving", **{name: str(address) for name, address in addresses.items()})
+
+        # If any of these fails, so does the process: better restarted than half alive.
+        async with asyncio.TaskGroup() as group:
+            chores = [
+                group.create_task(chore)
+                for chore in (
+                    _maintain(store, grpc_edge),
+                    _measure_lag(),
+                    hub.audit(),
+                    DueWork(store, ledger, analyst.choose).run(),
+                    keyring.follow_file(api.recheck_credentials),
+                )
+            ]
+            await stop.wait()
+            for chore in chores:
+                chore.cancel()
+
+        log.info("draining")
+        await grpc_edge.set_ready(False)
+        api.drain()
+        await grpc_edge.stop(settings.shutdown_grace)
+    log.info("stopped")
+
+
+def _make_store(settings: Settings) -> Store:
+    if not settings.redis_url:
+        return MemoryStore(settings.max_memory_games)
+    try:
+        url = parse_url(settings.redis_url, settings.redis_password)
+    except ValueError as error:
+        raise StartupError(f"SCURRY_REDIS_URL {error}") from None
+    return RedisStore(url, settings.redis_prefix, settings.redis_confirm_replicas)
+
+
+def _load_boards(folder: Path | None) -> Boards:
+    boards = Boards()
+    if folder and not folder.is_dir():
+        raise StartupError(f"SCURRY_BOARDS_DIR must be a folder, and {folder} is not")
+    for file in sorted(folder.iterdir()) if folder else ():
+        if file.suffix.lower() in _BOARD_FILES and not file.name.startswith("."):
+            try:
+                boards.add(scurry.load_board(file))
+            except scurry.BoardFileError as error:
+                raise StartupError(str(error).replace("\n", "; ")) from None
+            except Refusal as refusal:
+                raise StartupError(f"{file}: {refusal}") from None
+    return boards
+
+
+def _check_free(address: Address, variable: str) -> None:
+    """gRPC would say the same, but in several lines of its own."""
+    try:
+        family = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0][0]
+        socket.create_server(address, family=family).close()
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0].lower()
+        raise StartupError(f"cannot listen on {address} ({reason}); set {variable}") from None
+
+
+def _serve_metrics(address: Address) -> Address:
+    _check_free(address, "SCURRY_METRICS_ADDRESS")
+    server, _ = prometheus_client.start_http_server(address.port, address.host)
+    return address._replace(port=server.server_port)
+
+
+async def _maintain(store: Store, grpc_edge: GrpcEdge) -> None:
+    while True:
+        up = await store.maintain()
+        metrics.STORE_UP.set(up)
+        await grpc_edge.set_ready(up)
+        await asyncio.sleep(1 if up else 0.25)
+
+
+async def _measure_lag() -> None:
+    while True:
+        started = time.monotonic()
+        await asyncio.sleep(0.25)
+        metrics.LOOP_LAG.observe(max(time.monotonic() - started - 0.25, 0))
