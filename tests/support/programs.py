@@ -1,0 +1,74 @@
+"""Finds a program that the tests need, or installs it into the checkout's .tools folder."""
+
+import fcntl
+import os
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+TOOLS = ROOT / ".tools"
+
+# Program: its package on conda-forge, and on Debian.
+PACKAGES = {
+    "redis-server": ("redis-server", "redis-server"),
+    "grpcurl": ("grpcurl", None),
+    "curl": ("curl", "curl"),
+    "chromium": (None, "chromium"),
+}
+
+
+@cache
+def program(name):
+    """The program's path. Needs no root: Debian's packages are unpacked, not installed."""
+    if found := shutil.which(name):
+        return found
+    conda_package, debian_package = PACKAGES[name]
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    folder = TOOLS / (conda_package or debian_package).partition("=")[0]
+    path = folder / "bin" / name
+    TOOLS.mkdir(exist_ok=True)
+    with (TOOLS / f"{folder.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Test processes start together.
+        if path.exists():
+            return str(path)
+        shutil.rmtree(folder, ignore_errors=True)
+        if conda and conda_package:
+            channel = ["--override-channels", "--channel", "conda-forge"]
+            _run(conda, "create", "--yes", "--prefix", folder, *channel, conda_package)
+        elif debian_package and shutil.which("apt-get"):
+            _unpack_debian(debian_package, folder, path)
+        else:
+            raise RuntimeError(f"the tests need {name}: put it, or micromamba, on PATH")
+    return str(path)
+
+
+def _unpack_debian(package, folder, launcher):
+    for part in ("lists/partial", "cache/archives/partial", "bin"):
+        (folder / part).mkdir(parents=True)
+    apt = ["apt-get", "-o", f"Dir::State::Lists={folder}/lists", "-o", f"Dir::Cache={folder}/cache"]
+    apt += ["-o", "Debug::NoLocking=1", "--yes"]
+    _run(*apt, "update")
+    _run(*apt, "install", "--download-only", "--reinstall", "--no-install-recommends", package)
+    for archive in folder.glob("cache/archives/*.deb"):
+        _run("dpkg", "--extract", archive, folder)
+    # Chromium's /usr/bin entry is a script that expects to be installed.
+    places = (folder / "usr/lib" / package / launcher.name, folder / "usr/bin" / launcher.name)
+    binary = next(place for place in places if place.exists())
+    system = sysconfig.get_config_var("MULTIARCH")
+    libraries = [f"{folder}/{lib}/{system}" for lib in ("usr/lib", "lib")]
+    libraries.append(f"{libraries[0]}/pulseaudio")
+    launcher.write_text(
+        f"#!/bin/sh\nexport LD_LIBRARY_PATH={shlex.quote(os.pathsep.join(libraries))}\n"
+        f'exec {shlex.quote(str(binary))} "$@"\n'
+    )
+    launcher.chmod(0o755)
+
+
+def _run(*command):
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"{command[0]} failed:\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}")

@@ -1,0 +1,74 @@
+"""A TCP proxy on loopback that loses replies, stalls and cuts connections when told to."""
+
+import socket
+import threading
+from contextlib import suppress
+
+
+class Proxy:
+    """Use it in a `with`; connect to `address`."""
+
+    def __init__(self, upstream):
+        host, _, port = upstream.removeprefix("redis://").rpartition(":")
+        self._upstream = (host, int(port))
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        self._sockets = set()
+        self._marker = None
+        self.replies_flow = threading.Event()  # Clear it to hold replies back.
+        self.replies_flow.set()
+        self.replies_lost = 0
+
+    def __enter__(self):
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.replies_flow.set()
+        _close(self._listener)
+        self.cut()
+
+    def lose_reply_to(self, request_part, reply_part=b""):
+        """Deliver the next request with these bytes, and cut the connection at its reply."""
+        self._marker = (request_part, reply_part)
+
+    def cut(self):
+        for end in list(self._sockets):
+            _close(end)
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                try:
+                    server = socket.create_connection(self._upstream)
+                except OSError:
+                    client.close()
+                    continue
+                doomed = []
+                for ends in ((client, server, False), (server, client, True)):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    self._sockets.add(ends[0])
+                    threading.Thread(target=self._pump, args=(*ends, doomed), daemon=True).start()
+
+    def _pump(self, source, sink, is_reply, doomed):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                if is_reply and doomed and doomed[0] in data:
+                    self.replies_lost += 1
+                    break
+                if is_reply:
+                    self.replies_flow.wait()
+                elif (marker := self._marker) and marker[0] in data:
+                    self._marker = None
+                    doomed.append(marker[1])
+                sink.sendall(data)
+        for end in (source, sink):
+            self._sockets.discard(end)
+            _close(end)
+
+
+def _close(end):
+    with suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)
+    end.close()
