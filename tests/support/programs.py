@@ -18,6 +18,12 @@ PACKAGES = {
     "grpcurl": ("grpcurl", None),
     "curl": ("curl", "curl"),
     "chromium": (None, "chromium"),
+    "docker-compose": ("docker-compose", None),
+    "etcd": ("etcd", "etcd-server"),
+    "helm": ("kubernetes-helm", None),
+    "kube-apiserver": ("kubernetes-server", None),
+    "kubectl": ("kubernetes-client", "kubernetes-client"),
+    "promtool": ("prometheus", "prometheus"),
 }
 
 
