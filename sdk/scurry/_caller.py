@@ -35,6 +35,7 @@ class Caller:
         self, transport: Transport, token: str | None, timeout: float, retry: Retry
     ) -> None:
         self.transport, self.timeout, self.retry = transport, timeout, retry
+        self.longest_silence = HEARTBEAT_SECONDS + retry.attempt_timeout
         self.token = (token or "").strip() or None
         self.metadata: Metadata = ()
         if self.token:
@@ -92,9 +93,10 @@ class Caller:
                     update = await stream.read(min(silence, left))
                     if update is None:
                         return
-                    patience, silence = None, HEARTBEAT_SECONDS + self.retry.attempt_timeout
+                    patience, silence = None, self.longest_silence
                     if update.HasField("game"):
                         request.after_version, request.etag = update.game.version, update.game.etag
+                    if update.events:
                         yield update
             except ScurryError as error:
                 failure = error

@@ -14,7 +14,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from scurry import v1
-from scurry._caller import HEARTBEAT_SECONDS, Caller
+from scurry._caller import Caller
 from scurry._settings import Retry
 from scurry._status import from_status
 from scurry._transport import Mailbox, Metadata, Stream, Transport
@@ -74,7 +74,7 @@ class _Link:
 
     def __init__(self, caller: Caller) -> None:
         transport = caller.transport
-        self.longest_silence = HEARTBEAT_SECONDS + caller.retry.attempt_timeout
+        self.longest_silence = caller.longest_silence
         self.failure: ScurryError | None = None
         self.last_heard = monotonic()
         self.outbox: Mailbox[v1.Call | v1.WatchGameRequest | str | None] = transport.mailbox()

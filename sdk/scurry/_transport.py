@@ -18,7 +18,7 @@ from scurry import v1
 from scurry._settings import Tls, channel_credentials
 from scurry._status import from_rpc_error
 from scurry._twin import finish, iterate
-from scurry.errors import InvalidRequest, ScurryError
+from scurry.errors import InvalidRequest, ScurryError, Unavailable
 from scurry.v1 import analysis_service_pb2, board_service_pb2, game_service_pb2
 
 T = TypeVar("T")
@@ -229,8 +229,8 @@ class AsyncTransport(Transport):
     async def call(self, request: Message, metadata: Metadata, timeout: float) -> Any:
         try:
             return await self._stub(type(request))(request, timeout=timeout, metadata=metadata)
-        except grpc.RpcError as failure:
-            raise from_rpc_error(failure, self.target) from None
+        except (grpc.RpcError, asyncio.CancelledError) as failure:
+            raise _async_error(failure, self.target) from None
 
     def open(self, request: Message, metadata: Metadata) -> Stream:
         return _AsyncStream(self._stub(type(request))(request, metadata=metadata), self.target)
@@ -252,6 +252,16 @@ class AsyncTransport(Transport):
             await channel.close()
 
 
+def _async_error(failure: BaseException, target: str) -> BaseException:
+    if isinstance(failure, grpc.RpcError):
+        return from_rpc_error(failure, target)
+    # A call that was cut off by closing its channel looks as if its task had been cancelled.
+    task = asyncio.current_task()
+    return (
+        failure if task and task.cancelling() else Unavailable(f"The call to {target} was cut off.")
+    )
+
+
 class _AsyncStream:
     def __init__(self, call: Any, target: str) -> None:
         self._call, self._target = call, target
@@ -260,8 +270,8 @@ class _AsyncStream:
         try:
             async with asyncio.timeout(timeout):
                 message = await self._call.read()
-        except grpc.RpcError as failure:
-            raise from_rpc_error(failure, self._target) from None
+        except (grpc.RpcError, asyncio.CancelledError) as failure:
+            raise _async_error(failure, self._target) from None
         return None if message is grpc.aio.EOF else message
 
     def cancel(self) -> None:

@@ -1,0 +1,191 @@
+"""Lost replies, restarts and silence: the program sees no error, and no move is made twice."""
+
+import asyncio
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import scurry
+from tests.support.proxy import Proxy
+from tests.support.redis_servers import RedisServer
+from tests.support.servers import Server
+from tests.support.waiting import wait_until
+
+QUICK = scurry.Retry(attempt_timeout=0.5)
+PLAYERS = ["Ada", "Bob"]
+
+
+@pytest.fixture
+def proxy(target):
+    with Proxy(target) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def two_ways(target, proxy):
+    """A target with two addresses of one server, and a way to silence the only one in use."""
+    with Proxy(target) as spare:
+        spare.replies_flow.clear()
+
+        def silence():
+            spare.replies_flow.set()
+            proxy.replies_flow.clear()
+
+        yield f"ipv4:{proxy.address},{spare.address}", silence
+
+
+@pytest.fixture
+def background():
+    pool = ThreadPoolExecutor()
+    yield pool.submit
+    pool.shutdown(wait=False)
+
+
+def lose_reply(proxy, command, has_committed, background):
+    """Run a command, and cut its connection once it has committed but before it hears so."""
+    proxy.replies_flow.clear()
+    outcome = background(command)
+    wait_until(has_committed)
+    assert not outcome.done()
+    proxy.cut()
+    proxy.replies_flow.set()
+    return outcome.result(60)
+
+
+def test_a_roll_whose_reply_is_lost_is_made_once(connect, proxy, client, background):
+    game = connect(proxy.address).create_game("viva-topo", PLAYERS)
+    rolled = lose_reply(proxy, game.roll, lambda: client.get_game(game.id).version > 1, background)
+    assert (rolled.replayed, rolled.die) == (True, game.die)
+    assert client.get_game(game.id).version == 2
+
+
+def test_a_delete_whose_reply_is_lost_is_a_success(connect, proxy, client, background):
+    labels = {"proxy": proxy.address}
+    game = connect(proxy.address).create_game("viva-topo", PLAYERS, labels=labels)
+    lose_reply(proxy, game.delete, lambda: not list(client.list_games(labels=labels)), background)
+
+
+def test_a_batch_whose_reply_is_lost_is_made_once(connect, proxy, client, background):
+    through, labels = connect(proxy.address), {"batch": proxy.address}
+    rolled, deleted = (through.create_game("viva-topo", PLAYERS, labels=labels) for _ in range(2))
+    batch = through.batch()
+    batch.add(rolled.roll)
+    batch.add(deleted.delete)
+    batch.add(through.create_game, "viva-topo", PLAYERS, labels=labels)
+
+    def has_committed():
+        versions = {game.id: game.version for game in client.list_games(labels=labels)}
+        return deleted.id not in versions and sorted(versions.values()) == [1, 2]
+
+    lose_reply(proxy, batch.run, has_committed, background)
+    assert has_committed()
+    assert rolled.version == 2
+
+
+def test_a_command_that_gave_up_can_be_repeated_by_its_request_id(connect, proxy, client):
+    once = scurry.Retry(attempt_timeout=1, max_attempts=1)
+    game = client.create_game("viva-topo", PLAYERS)
+    impatient = connect(proxy.address, retry=once).get_game(game.id)
+    proxy.replies_flow.clear()
+    with pytest.raises(scurry.Unavailable) as caught:
+        impatient.roll()
+    wait_until(lambda: client.get_game(game.id).version == 2)
+    assert game.roll(request_id=caught.value.request_id).replayed
+
+
+def test_a_call_moves_on_from_a_frozen_replica(connect, two_ways):
+    target, silence = two_ways
+    game = connect(target, retry=QUICK).create_game("viva-topo", PLAYERS)
+    silence()
+    assert game.roll().game.version == 2
+
+
+def test_a_watch_moves_on_from_a_silent_connection(connect, two_ways, client, monkeypatch):
+    monkeypatch.setattr("scurry._caller.HEARTBEAT_SECONDS", 0.0)
+    target, silence = two_ways
+    game = client.create_game("viva-topo", PLAYERS)
+    updates = connect(target, retry=QUICK).get_game(game.id).watch(after_version=0)
+    next(updates)
+    silence()
+    assert game.roll().events == next(updates).events
+
+
+def test_calls_and_watches_ride_out_a_crash_and_a_drain(connect, serve, on_redis, background):
+    server = serve(**on_redis)
+    game = connect(server.target, timeout=90).create_game("viva-topo", PLAYERS)
+    seen = []
+    watching = background(lambda: [seen.extend(update.events) for update in game.watch(0)])
+    for end, command in ((server.kill, game.roll), (server.stop, lambda: game.resign(0))):
+        wait_until(lambda: seen and seen[-1].version == game.version)
+        end()
+        outcome = background(command)
+        server.start()
+        outcome.result(60)
+    watching.result(60)
+    assert game.finished
+    assert seen == list(game.events())
+
+
+def test_a_call_rides_out_a_restart_of_redis(serve, background):
+    with RedisServer(appendonly="yes", appendfsync="always") as redis:
+        server = serve(redis_url=redis.url)
+        with scurry.Client(server.target) as client:
+            game = client.create_game("viva-topo", PLAYERS)
+            redis.kill()
+            outcome = background(game.roll)
+            wait_until(lambda: server.log_text().count("STORE_UNAVAILABLE") >= 3)
+            redis.start()
+            assert outcome.result(60).game.version == 2
+
+
+@pytest.fixture(scope="module")
+def strict_server():
+    with Server(max_calls_per_second=20, metrics=True) as server:
+        yield server
+
+
+def test_a_client_over_its_rate_waits_as_it_is_told(connect, strict_server):
+    client = connect(strict_server.target)
+    game = client.create_game("viva-topo", PLAYERS)
+    refused = strict_server.log_text().count("RATE_LIMITED")
+    wait_until(lambda: game.refresh() or strict_server.log_text().count("RATE_LIMITED") > refused)
+    assert game.roll().game.version == 2
+
+
+def test_a_watch_that_is_left_is_cancelled(connect, strict_server):
+    server = strict_server
+    client = connect(server.target)
+    game = client.create_game("viva-topo", PLAYERS)
+    for _ in range(5):
+        for _ in game.watch(after_version=0):
+            assert server.metric("scurry_open_watches") > 0
+            break
+    wait_until(lambda: server.metric("scurry_open_watches") == 0)
+
+
+def test_calls_go_round_all_the_addresses_of_a_target(target, strict_server):
+    with scurry.Client(f"ipv4:{target},{strict_server.target}") as client:
+        for server in (target, strict_server.target):
+            with scurry.Client(server) as direct:
+                game = direct.create_game("viva-topo", PLAYERS)
+            wait_until(lambda: game.id in [found.id for found in client.list_games()])  # noqa: B023
+
+
+def test_with_no_server_a_call_ends_at_its_timeout_and_names_the_address(connect):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(scurry.Unavailable, match=address):
+            connect(address, timeout=0.3).get_game("any")
+
+
+@pytest.mark.parametrize("multiplex", [False, True])
+async def test_a_cancelled_call_stays_cancelled_and_harms_no_other(proxy, multiplex):
+    async with scurry.AsyncClient(proxy.address, multiplex=multiplex) as client:
+        slow, other = [await client.create_game("viva-topo", PLAYERS) for _ in range(2)]
+        proxy.replies_flow.clear()
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(slow.roll(), 0.05)
+        proxy.replies_flow.set()
+        assert (await other.roll()).game.id == other.id

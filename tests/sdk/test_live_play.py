@@ -1,0 +1,120 @@
+"""Seats, tokens and watches."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import scurry
+
+
+def test_an_invited_player_gets_a_handle_for_its_own_seat(client):
+    game = client.create_game("viva-topo", ["Ada", scurry.open_seat()])
+    bob = client.get_game(game.id, token=game.tokens.invite).join("Bob")
+    assert (bob.seat, bob.phase, bob.tokens.host) == (1, "roll", "")
+    with pytest.raises(scurry.NotYourTurn):
+        bob.roll()
+    back = client.get_game(game.id, token=bob.token)
+    back.resign()
+    assert (back.seat, back.winners) == (1, ["Ada"])
+
+
+def test_an_empty_token_does_not_fall_back_to_the_owner(client):
+    game = client.create_game("viva-topo", ["Ada", scurry.open_seat()])
+    with pytest.raises(scurry.InvalidRequest, match="token is empty"):
+        client.get_game(game.id, token=game.tokens.seats[1])
+
+
+def test_handles_follow_their_players_when_seats_close_up(client):
+    game = client.create_game("viva-topo", [scurry.open_seat(), "Ada", "Bob"])
+    token = game.tokens.seats[1]
+    ada = client.get_game(game.id, token=token)
+    game.start()
+    assert ada.wait_for_turn(timeout=30)
+    assert (ada.seat, game.tokens.seats[0]) == (0, token)
+
+
+def test_replacing_a_player_renews_the_tokens(client):
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    bob = client.get_game(game.id, token=game.tokens.seats[1])
+    game.replace_player(1, "Cy")
+    assert client.get_game(game.id, token=game.tokens.seats[1]).players[1].name == "Cy"
+    with pytest.raises(scurry.BadCredentials):
+        bob.wait_for_turn()
+
+
+def test_a_simple_program_plays_against_a_bot(client):
+    game = client.create_game("mouse-trap", ["Ada", scurry.bot()], seed=3, bot_delay=0)
+    while game.wait_for_turn():
+        assert game.current_player.name == "Ada"
+        game.roll()
+        while game.options:
+            game.resolve(game.options[0])
+    assert game.winners
+
+
+def test_waiting_for_a_turn_can_time_out(client):
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    with pytest.raises(TimeoutError):
+        game.wait_for_turn(1, timeout=0.1)
+
+
+def test_a_watch_brings_every_event_once_and_ends_with_the_game(client):
+    game = client.create_game("viva-topo", [scurry.bot(), scurry.bot()], bot_delay=0)
+    seen = [event for update in game.watch(after_version=0) for event in update.events]
+    assert game.finished
+    assert seen == list(game.events())
+    assert list(game.watch()) == []
+
+
+def test_a_watch_starts_from_the_version_at_which_it_was_asked_for(client):
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    updates = game.watch()
+    rolled = game.roll()
+    assert next(updates).events == rolled.events
+
+
+def test_two_watches_of_one_game_each_get_everything(client):
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    first, second = game.watch(after_version=0), game.watch(after_version=0)
+    assert next(first).events == next(second).events
+    game.roll()
+    assert next(first).game == next(second).game == game.state
+
+
+def test_a_late_update_does_not_take_the_handle_back(client):
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    updates = game.watch(after_version=0)
+    next(updates)
+    game.roll()
+    game.resolve(game.options[0])
+    next(updates)
+    assert game.version == 3
+
+
+def test_a_watch_ends_with_an_error_when_its_game_is_deleted(client):
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    updates = game.watch(after_version=0)
+    next(updates)
+    game.delete()
+    with pytest.raises(scurry.GameNotFound):
+        next(updates)
+
+
+def test_a_watch_restarts_on_a_new_game_under_the_same_id(client):
+    old = client.create_game("viva-topo", ["Ada", "Bob"])
+    old.roll()
+    old.delete()
+    new = client.create_game("mouse-trap", ["Cy", "Di"], game_id=old.id)
+    assert next(old.watch()).restarted
+    assert (old.state, old.board) == (new.state, new.board)
+
+
+def test_closing_a_client_ends_its_watches(client):
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    updates = game.watch(after_version=0)
+    next(updates)
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(next, updates)
+        client.close()
+        with pytest.raises(scurry.ScurryError, match="closed"):
+            waiting.result(30)
