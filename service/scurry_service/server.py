@@ -4,7 +4,8 @@ import asyncio
 import signal
 import socket
 import time
-from contextlib import AsyncExitStack
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
 import prometheus_client
@@ -64,10 +65,21 @@ async def serve(settings: Settings) -> None:
         if settings.metrics_address:
             addresses["metrics_address"] = _serve_metrics(settings.metrics_address)
         _check_free(settings.grpc_address, "SCURRY_GRPC_ADDRESS")
+        http_edge = None
+        if settings.http_address:
+            # Imported here, as a private server has no HTTP and starts sooner without it.
+            from scurry_service.api.http.edge import HttpEdge
+
+            http_edge = HttpEdge(api, settings, anonymous=keyring.anonymous)
+            with _listening_on(settings.http_address, "SCURRY_HTTP_ADDRESS"):
+                addresses["http_address"] = http_edge.bind(settings.http_address)
         await grpc_edge.set_ready(await store.maintain())
         addresses["grpc_address"] = await grpc_edge.start(settings.grpc_address)
         if not settings.redis_url:
             log.warning("games are in memory and end with this process; set SCURRY_REDIS_URL")
+        if http_edge:
+            http_edge.start()
+            log.info(f"to play, open {http_edge.url}")
         log.info("serving", **{name: str(address) for name, address in addresses.items()})
 
         # If any of these fails, so does the process: better restarted than half alive.
@@ -89,7 +101,10 @@ async def serve(settings: Settings) -> None:
         log.info("draining")
         await grpc_edge.set_ready(False)
         api.drain()
-        await grpc_edge.stop(settings.shutdown_grace)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(grpc_edge.stop(settings.shutdown_grace))
+            if http_edge:
+                group.create_task(http_edge.stop())
     log.info("stopped")
 
 
@@ -120,9 +135,15 @@ def _load_boards(folder: Path | None) -> Boards:
 
 def _check_free(address: Address, variable: str) -> None:
     """gRPC would say the same, but in several lines of its own."""
-    try:
+    with _listening_on(address, variable):
         family = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0][0]
         socket.create_server(address, family=family).close()
+
+
+@contextmanager
+def _listening_on(address: Address, variable: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0].lower()
         raise StartupError(f"cannot listen on {address} ({reason}); set {variable}") from None

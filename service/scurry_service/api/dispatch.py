@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError, Message
 
 from scurry_service.api.handlers import Handlers
+from scurry_service.api.json_request import JsonRequest
 from scurry_service.api.limits import Limits
 from scurry_service.api.methods import METHODS, Method
 from scurry_service.api.observation import Observation
@@ -72,6 +73,8 @@ class Dispatcher:
         self, caller: Caller, method: Method, given: Message | bytes, seen: Observation
     ) -> Any:
         try:
+            if isinstance(given, JsonRequest):
+                given = await given.parse(method)
             request = _decode(method, given) if isinstance(given, bytes) else given
             seen.describe(request)
             if caller.secret and (

@@ -1,0 +1,1 @@
+"""The API over the Connect protocol, and the files of the web table."""

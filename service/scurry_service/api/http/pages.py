@@ -1,0 +1,48 @@
+"""The web table's files, from memory: no request ever names a path on the disk."""
+
+from collections.abc import Mapping
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from scurry_service.api.http.asgi import Response
+
+_FOLDER = Path(__file__).parents[2] / "web"
+_CONTENT_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+_POLICY = (
+    "default-src 'none'",
+    *(f"{kind}-src 'self'" for kind in ("script", "style", "img", "connect")),
+    *(f"{use} 'none'" for use in ("base-uri", "form-action", "frame-ancestors", "trusted-types")),
+    "require-trusted-types-for 'script'",  # With no policy allowed, no string can become markup.
+)
+_HEADERS = {
+    "cache-control": "no-cache",
+    "content-security-policy": "; ".join(_POLICY),
+    "cross-origin-opener-policy": "same-origin",
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+}
+
+
+def page(path: str, headers: Mapping[str, str]) -> Response | None:
+    found = _pages().get("/index.html" if path == "/" else path)
+    if found and found.headers["etag"] in headers.get("if-none-match", ""):
+        return found._replace(status=304, body=b"")
+    return found
+
+
+@cache
+def _pages() -> dict[str, Response]:
+    pages = {}
+    for file in _FOLDER.rglob("*"):
+        if content_type := _CONTENT_TYPES.get(file.suffix):
+            body = file.read_bytes()
+            headers = {"content-type": content_type, "etag": f'"{sha256(body).hexdigest()[:16]}"'}
+            path = f"/{file.relative_to(_FOLDER).as_posix()}"
+            pages[path] = Response(200, _HEADERS | headers, body)
+    return pages
