@@ -4,6 +4,8 @@ import random
 
 import scurry
 
+UNTOLD = {"turn_started", "option_chosen"}  # The events around them say enough.
+
 
 def play(client: scurry.Client, kind: str) -> None:
     game = client.create_game(kind, ["Ada", "Bob"])
@@ -13,8 +15,7 @@ def play(client: scurry.Client, kind: str) -> None:
         while game.options:
             eager = [option for option in game.options if option.id != "pass"]
             events += game.resolve(random.choice(eager or game.options)).events
-        story = (event.text for event in events if not event.HasField("turn_started"))
-        print(*filter(None, story))
+        print(*(event.text for event in events if event.WhichOneof("kind") not in UNTOLD))
     print(f"\n{game}\n")
 
 

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -17,10 +17,9 @@ from scurry.errors import ScurryError
 
 _START_SECONDS = 60
 _STOP_SECONDS = 10
-_FLAGS = (
-    *("--grpc-address", "127.0.0.1:0"),
-    *("--http-address", "off"),
-    *("--log-format", "json"),
+_DEFAULT_FLAGS = "--grpc-address", "127.0.0.1:0", "--http-address", "off"
+_FIXED_FLAGS = (
+    *("--log-format", "json", "--log-level", "info"),  # The address is read from the log.
     "--exit-with-stdin",  # However this process ends, its pipe closes and the server follows.
 )
 
@@ -34,9 +33,10 @@ def local_server(*flags: str) -> Iterator[Client]:
     """
     if not all(map(importlib.util.find_spec, ("click", "grpc_health", "redis", "structlog"))):
         raise ScurryError('local_server() needs the server extra: pip install "scurry[server]"')
+    arguments = *_DEFAULT_FLAGS, *flags, *_FIXED_FLAGS
     server = subprocess.Popen(
         # With -P, a click.py in the current folder cannot stand in for the library.
-        [sys.executable, "-P", "-m", "scurry_service", "serve", *_FLAGS, *flags],
+        [sys.executable, "-P", "-m", "scurry_service", "serve", *arguments],
         env={name: value for name, value in os.environ.items() if not name.startswith("SCURRY_")},
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -49,7 +49,9 @@ def local_server(*flags: str) -> Iterator[Client]:
     log = threading.Thread(target=_follow_log, args=[server.stderr, address], daemon=True)
     log.start()
     try:
-        with Client(address.result(_START_SECONDS), token="") as client:
+        if not wait([address], _START_SECONDS).done:
+            raise ScurryError(f"The local server did not start within {_START_SECONDS} s.")
+        with Client(address.result(), token="") as client:
             yield client
     finally:
         assert server.stdin

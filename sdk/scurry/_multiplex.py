@@ -143,6 +143,9 @@ class _Link:
                 if isinstance(item, v1.Call):
                     request.calls.append(item)
                 elif isinstance(item, str):
+                    if request.watch:  # Within one message the server would unwatch first.
+                        yield request
+                        request = v1.PlayRequest()
                     request.unwatch.append(item)
                 else:
                     request.watch.append(item)

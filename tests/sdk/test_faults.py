@@ -189,3 +189,13 @@ async def test_a_cancelled_call_stays_cancelled_and_harms_no_other(proxy, multip
             await asyncio.wait_for(slow.roll(), 0.05)
         proxy.replies_flow.set()
         assert (await other.roll()).game.id == other.id
+
+
+async def test_a_watch_that_is_cancelled_before_it_was_sent_does_not_stay_open(strict_server):
+    async with scurry.AsyncClient(strict_server.target, multiplex=True) as client:
+        game = await client.create_game("viva-topo", PLAYERS)
+        waiting = asyncio.create_task(game.wait_for_turn(1))
+        asyncio.get_running_loop().call_soon(waiting.cancel)
+        await asyncio.wait([waiting])
+        await game.refresh()  # It is answered after the watch and the unwatch have run.
+        wait_until(lambda: strict_server.metric("scurry_open_watches") == 0)

@@ -58,7 +58,7 @@ def test_the_environment_names_the_server_and_the_credential(target, monkeypatch
 def test_a_local_server_ignores_the_environment_and_does_not_outlive_a_killed_parent():
     program = """
 import scurry
-with scurry.local_server() as client:
+with scurry.local_server("--log-level", "error") as client:
     print(len(client.list_boards()), flush=True)
     input()
 """
