@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
-import prometheus_client
 import structlog
 
 import scurry
@@ -19,6 +18,7 @@ from scurry_service.api.grpc_edge import GrpcEdge
 from scurry_service.api.handlers import Handlers
 from scurry_service.api.limits import Limits
 from scurry_service.api.service import Api
+from scurry_service.api.status import status_of
 from scurry_service.games.boards import Boards
 from scurry_service.games.history import History
 from scurry_service.games.ledger import Ledger
@@ -30,7 +30,7 @@ from scurry_service.store.base import Store
 from scurry_service.store.memory import MemoryStore
 from scurry_service.store.redis.store import RedisStore
 from scurry_service.store.redis.url import parse_url
-from scurry_service.telemetry import metrics
+from scurry_service.telemetry import endpoint, metrics, tracing
 
 log = structlog.get_logger()
 
@@ -54,10 +54,13 @@ async def serve(settings: Settings) -> None:
     limits = Limits(
         settings.max_calls_per_second, settings.max_streams, settings.max_calls_in_flight
     )
-    api = Api(keyring, Dispatcher(handlers, ledger, limits), handlers, hub)
+    dispatcher = Dispatcher(handlers, ledger, limits)
+    api = Api(keyring, dispatcher, handlers, hub)
     grpc_edge = GrpcEdge(api, settings)
 
     async with AsyncExitStack() as cleanup:
+        redis = store if settings.redis_url else None
+        cleanup.enter_context(tracing.traced(api, dispatcher, redis, status_of))
         await store.open()
         cleanup.push_async_callback(store.close)
         cleanup.push_async_callback(analyst.close)
@@ -99,6 +102,7 @@ async def serve(settings: Settings) -> None:
                 chore.cancel()
 
         log.info("draining")
+        metrics.READY.set(0)
         await grpc_edge.set_ready(False)
         api.drain()
         async with asyncio.TaskGroup() as group:
@@ -150,21 +154,22 @@ def _listening_on(address: Address, variable: str) -> Iterator[None]:
 
 
 def _serve_metrics(address: Address) -> Address:
-    _check_free(address, "SCURRY_METRICS_ADDRESS")
-    server, _ = prometheus_client.start_http_server(address.port, address.host)
-    return address._replace(port=server.server_port)
+    with _listening_on(address, "SCURRY_METRICS_ADDRESS"):
+        return address._replace(port=endpoint.start(*address))
 
 
 async def _maintain(store: Store, grpc_edge: GrpcEdge) -> None:
     while True:
         up = await store.maintain()
         metrics.STORE_UP.set(up)
+        metrics.READY.set(up)
         await grpc_edge.set_ready(up)
         await asyncio.sleep(1 if up else 0.25)
 
 
 async def _measure_lag() -> None:
     while True:
+        metrics.LOOP_TICK.set_to_current_time()
         started = time.monotonic()
         await asyncio.sleep(0.25)
         metrics.LOOP_LAG.observe(max(time.monotonic() - started - 0.25, 0))

@@ -20,11 +20,11 @@ log = structlog.get_logger()
 class Observation:
     """Wraps a call. Whoever learns its owner or its game sets them here."""
 
-    __slots__ = ("_method", "_request_id", "_started", "_timed", "_trace_id", "game_id", "owner")
+    __slots__ = ("_method", "_request_id", "_started", "_timed", "game_id", "owner", "trace_id")
 
     def __init__(self, method: str, trace_id: str, *, timed: bool = True) -> None:
         self._method = method
-        self._trace_id = trace_id
+        self.trace_id = trace_id
         self._timed = timed
         self.owner = self.game_id = self._request_id = ""
 
@@ -60,7 +60,7 @@ class Observation:
             owner=self.owner,
             game=self.game_id,
             request_id=self._request_id,
-            trace_id=self._trace_id,
+            trace_id=self.trace_id,
             **extra,
         )
 

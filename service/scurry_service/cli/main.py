@@ -8,7 +8,7 @@ import click
 from scurry_service import rules
 
 # Each is a module here with a command of its own name.
-_COMMANDS = ("serve", "simulate", "board")
+_COMMANDS = ("serve", "health", "simulate", "board")
 
 
 class _LazyGroup(click.Group):

@@ -1,6 +1,8 @@
 """Every Prometheus metric. No label may grow with games or users."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
@@ -12,6 +14,7 @@ STORE_SECONDS = Histogram(
     "scurry_store_duration_seconds", "Time for one round trip to Redis.", buckets=_SECONDS
 )
 STORE_UP = Gauge("scurry_store_up", "1 while the store answers.", multiprocess_mode="livemin")
+READY = Gauge("scurry_ready", "1 while it takes calls.", multiprocess_mode="livemin")
 LOST_RACES = Counter("scurry_lost_races", "Commits that another got in ahead of.")
 GAMES_CREATED = Counter("scurry_games_created", "Games created.", ["kind"])
 GAMES_FINISHED = Counter("scurry_games_finished", "Games finished.", ["kind"])
@@ -23,4 +26,9 @@ DUE_LATENESS = Histogram(
 )
 LOOP_LAG = Histogram(
     "scurry_event_loop_lag_seconds", "How late the event loop ran a timer.", buckets=_SECONDS
+)
+LOOP_TICK = Gauge(
+    "scurry_event_loop_tick_timestamp_seconds",
+    "When the event loop last ran a timer.",
+    multiprocess_mode="livemin",
 )
