@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo serve test lint protos lock clean
+.PHONY: demo serve test test-deploy lint protos lock clean
 
 demo: .venv/.server ## Play one game of each kind on a private server.
 	$(BIN)/python examples/demo.py
@@ -11,6 +11,9 @@ serve: .venv/.server ## Serve on loopback, with games in memory.
 
 test: .venv/.dev ## Run the tests, on a real Redis.
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore tests/deploy
+
+test-deploy: .venv/.dev ## Test the image's steps and the chart, on a real Kubernetes API server.
+	$(BIN)/pytest tests/deploy
 
 lint: .venv/.dev .tools/.protoc ## Check style, types, imports and the protos.
 	$(BIN)/ruff check .

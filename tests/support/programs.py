@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".tools"
+CONDA = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
 
 # Program: its package on conda-forge, and on Debian.
 PACKAGES = {
@@ -23,7 +24,8 @@ PACKAGES = {
     "helm": ("kubernetes-helm", None),
     "kube-apiserver": ("kubernetes-server", None),
     "kubectl": ("kubernetes-client", "kubernetes-client"),
-    "promtool": ("prometheus", "prometheus"),
+    "prometheus": ("prometheus", "prometheus"),
+    "promtool": (None, "prometheus"),
 }
 
 
@@ -33,8 +35,7 @@ def program(name):
     if found := shutil.which(name):
         return found
     conda_package, debian_package = PACKAGES[name]
-    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    folder = TOOLS / (conda_package or debian_package).partition("=")[0]
+    folder = TOOLS / (conda_package or name).partition("=")[0]
     path = folder / "bin" / name
     TOOLS.mkdir(exist_ok=True)
     with (TOOLS / f"{folder.name}.lock").open("w") as lock:
@@ -42,14 +43,20 @@ def program(name):
         if path.exists():
             return str(path)
         shutil.rmtree(folder, ignore_errors=True)
-        if conda and conda_package:
-            channel = ["--override-channels", "--channel", "conda-forge"]
-            _run(conda, "create", "--yes", "--prefix", folder, *channel, conda_package)
+        if CONDA and conda_package:
+            install_from_conda(folder, conda_package)
         elif debian_package and shutil.which("apt-get"):
             _unpack_debian(debian_package, folder, path)
         else:
             raise RuntimeError(f"the tests need {name}: put it, or micromamba, on PATH")
     return str(path)
+
+
+def install_from_conda(folder, *packages):
+    if not CONDA:
+        raise RuntimeError(f"the tests need micromamba on PATH, to install {packages[0]}")
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    _run(CONDA, "create", "--yes", "--prefix", folder, *channel, *packages)
 
 
 def _unpack_debian(package, folder, launcher):
