@@ -5,7 +5,8 @@ suspends, since its calls and sleeps block, so one step runs it to its end with 
 """
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
-from functools import wraps
+from functools import update_wrapper
+from inspect import Signature, signature
 from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
@@ -41,19 +42,33 @@ def iterate(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
         finish(items.aclose())
 
 
-class operation(Generic[P, T]):  # noqa: N801
+def _named_after(method: Callable[..., Any], wrapper: Any) -> Any:
+    # help() is to show the method's parameters, but not the return type that users never see.
+    wrapper.__signature__ = signature(method).replace(return_annotation=Signature.empty)
+    return update_wrapper(wrapper, method)
+
+
+class _Twins:
+    def __init__(self, method: Callable[..., Any], blocking: Any, awaiting: Any) -> None:
+        self._blocking = _named_after(method, blocking)
+        self._awaiting = _named_after(method, awaiting)
+
+    def _bind(self, twin: object, owner: type) -> Any:
+        function = self._blocking if issubclass(owner, Blocking) else self._awaiting
+        return function if twin is None else MethodType(function, twin)
+
+
+class operation(_Twins, Generic[P, T]):  # noqa: N801
     """A method that returns its result on the blocking twin, and a coroutine on the other."""
 
     def __init__(self, method: Callable[Concatenate[Any, P], Awaitable[T]]) -> None:
-        @wraps(method)
         def blocking(*args: Any, **kwargs: Any) -> T:
             return finish(method(*args, **kwargs))
 
-        @wraps(method)
         async def awaiting(*args: Any, **kwargs: Any) -> T:
             return await method(*args, **kwargs)
 
-        self._blocking, self._awaiting = blocking, awaiting
+        super().__init__(method, blocking, awaiting)
 
     @overload
     def __get__(self, twin: Blocking, owner: type) -> Callable[P, T]: ...
@@ -62,19 +77,17 @@ class operation(Generic[P, T]):  # noqa: N801
     @overload
     def __get__(self, twin: None, owner: type) -> Callable[..., Any]: ...
     def __get__(self, twin: object, owner: type) -> Any:
-        function = self._blocking if issubclass(owner, Blocking) else self._awaiting
-        return function if twin is None else MethodType(function, twin)
+        return self._bind(twin, owner)
 
 
-class iteration(Generic[P, T]):  # noqa: N801
+class iteration(_Twins, Generic[P, T]):  # noqa: N801
     """A method that is used with `for` on the blocking twin, and `async for` on the other."""
 
     def __init__(self, method: Callable[Concatenate[Any, P], AsyncGenerator[T, None]]) -> None:
-        @wraps(method)
         def blocking(*args: Any, **kwargs: Any) -> Generator[T, None, None]:
             return iterate(method(*args, **kwargs))
 
-        self._blocking, self._awaiting = blocking, method
+        super().__init__(method, blocking, lambda *args, **kwargs: method(*args, **kwargs))
 
     @overload
     def __get__(self, twin: Blocking, owner: type) -> Callable[P, Generator[T, None, None]]: ...
@@ -83,5 +96,4 @@ class iteration(Generic[P, T]):  # noqa: N801
     @overload
     def __get__(self, twin: None, owner: type) -> Callable[..., Any]: ...
     def __get__(self, twin: object, owner: type) -> Any:
-        function = self._blocking if issubclass(owner, Blocking) else self._awaiting
-        return function if twin is None else MethodType(function, twin)
+        return self._bind(twin, owner)

@@ -75,8 +75,7 @@ DICE = Words(v1.DiceMode, "DICE_MODE_", "a kind of dice")
 
 def bot(level: str | int = "greedy", name: str = "") -> v1.Player:
     """A player whom the server moves: "random", "greedy" or "expert"."""
-    value = BOTS.value(level or "")
-    return v1.Player(bot=value, name=name or f"{BOTS.word(value).title()} bot")
+    return v1.Player(bot=BOTS.value(level or ""), name=name)
 
 
 def open_seat() -> v1.Player:
