@@ -12,7 +12,9 @@ from scurry import errors
 _CODES = {code.value[0]: code for code in StatusCode}
 _NO_ANSWER = {StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED}
 # gRPC reports some dead connections as UNKNOWN or INTERNAL, which only their text tells from a bug.
-_CONNECTION_DIED = re.compile("RST_STREAM|GOAWAY|Stream removed|Socket closed|Connection reset")
+_CONNECTION_DIED = re.compile(
+    "RST_STREAM|GOAWAY|Stream removed|Socket closed|Connection reset|Internal error from Core"
+)
 _WRONG_CERTIFICATE = re.compile("CERTIFICATE_VERIFY_FAILED|Hostname Verification|Peer name")
 
 

@@ -1,6 +1,7 @@
 """Lost replies, restarts and silence: the program sees no error, and no move is made twice."""
 
 import asyncio
+import itertools
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -199,3 +200,22 @@ async def test_a_watch_that_is_cancelled_before_it_was_sent_does_not_stay_open(s
         await asyncio.wait([waiting])
         await game.refresh()  # It is answered after the watch and the unwatch have run.
         wait_until(lambda: strict_server.metric("scurry_open_watches") == 0)
+
+
+async def test_many_games_on_one_stream_lose_nothing_when_it_keeps_breaking(proxy):
+    moves = itertools.count(1)
+
+    async def collect(updates):
+        return [event async for update in updates for event in update.events]
+
+    async def play(client):
+        game = await client.create_game("viva-topo", PLAYERS)
+        watched, made = asyncio.create_task(collect(game.watch())), []
+        while not game.finished:
+            made += (await (game.resolve(game.options[0]) if game.options else game.roll())).events
+            if next(moves) % 150 == 0:
+                proxy.cut()
+        assert await watched == made
+
+    async with scurry.AsyncClient(proxy.address, multiplex=True) as client:
+        await asyncio.gather(*(play(client) for _ in range(20)))
