@@ -68,7 +68,7 @@ class Keyring:
                     on_change()
             except (OSError, ValueError) as error:
                 log.error("kept the old API keys, as the file is unusable", error=str(error))
-                await asyncio.sleep(10 * _RELOAD_SECONDS)
+                await asyncio.sleep(0 if isinstance(error, ValueError) else 5)  # Or it repeats.
 
     def _read(self) -> str:
         data = self._file.read_bytes() if self._file else b""

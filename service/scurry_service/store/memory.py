@@ -11,7 +11,7 @@ from heapq import heapify, heappop, heappush
 from scurry_service.refusal import Refusal
 from scurry_service.store import base
 from scurry_service.store.alarm import Alarm
-from scurry_service.store.base import LEASE, SECOND, Commit, DueGame, GameKey, Loaded, Store
+from scurry_service.store.base import SECOND, Commit, DueGame, GameKey, Loaded, Store
 
 
 @dataclass(slots=True)
@@ -166,7 +166,7 @@ class MemoryStore(Store):
                 self._alarm.set((when - _now()) / SECOND)
             await self._alarm.wait()
         for key in keys:
-            self._due.set(key, _now() + LEASE)
+            self._due.set(key, _now() + base.LEASE)
         return [DueGame(key, self._games[key].latest.etag) for key in keys]
 
     def subscribe(self, key: GameKey) -> None:

@@ -64,10 +64,12 @@ class Nodes:
         self._topology = Topology(url)
         self._by_shard: list[_Node] = []
         self._by_address: dict[Address, _Node] = {}
+        self._changing_over: set[int] = set()  # Shards whose old master may yet answer a read.
 
     def send(self, shard: int, command: Command, *, confirm: bool = False) -> asyncio.Future[Any]:
         """The reply to come, which may be an exception."""
-        if not self._by_shard:
+        # A new master must not seem to confirm what was read from the old one, and lost with it.
+        if not self._by_shard or (confirm and self._confirmations and shard in self._changing_over):
             unsent = asyncio.get_running_loop().create_future()
             unsent.set_result(exceptions.ConnectionError("no master has been found yet"))
             return unsent
@@ -105,8 +107,12 @@ class Nodes:
             address: self._by_address.get(address) or _Node(self._url, address, self._confirmations)
             for address in set(masters)
         }
+        self._changing_over = {i for i, node in enumerate(self._by_shard) if node in retired}
         self._by_shard = [self._by_address[masters[shard]] for shard in range(SHARDS)]
-        await asyncio.gather(*(node.close() for node in retired))
+        if retired:
+            await asyncio.gather(*(node.close() for node in retired))
+            await asyncio.sleep(0.05)  # For those who got its last replies to act on them.
+            self._changing_over.clear()
 
 
 def _ticks() -> int:

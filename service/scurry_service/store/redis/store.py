@@ -14,7 +14,7 @@ from redis import exceptions
 from scurry_service.refusal import Refusal, StartupError, game_unreadable
 from scurry_service.store import base
 from scurry_service.store.alarm import Alarm
-from scurry_service.store.base import LEASE, SECOND, Commit, DueGame, GameKey, Loaded, Store
+from scurry_service.store.base import SECOND, Commit, DueGame, GameKey, Loaded, Store
 from scurry_service.store.redis import scripts
 from scurry_service.store.redis.link import UnsuitableRedis
 from scurry_service.store.redis.nodes import Nodes
@@ -197,7 +197,7 @@ class RedisStore(Store):
             )
 
         self._next_claim[shard] = math.inf
-        self._run_on_shard(shard, scripts.CLAIM, "due", limit, LEASE).add_done_callback(finish)
+        self._run_on_shard(shard, scripts.CLAIM, "due", limit, base.LEASE).add_done_callback(finish)
 
     def _claim_within(self, shard: int, seconds: float) -> None:
         self._next_claim[shard] = min(self._next_claim[shard], time.monotonic() + seconds)

@@ -1,0 +1,194 @@
+"""What every store promises, on memory and on each shape of Redis."""
+
+import asyncio
+import secrets
+
+import pytest
+
+from scurry_service.refusal import Refusal
+from scurry_service.store import base
+from scurry_service.store.base import SECOND, Commit, DueGame, GameKey, Loaded
+from scurry_service.store.memory import MemoryStore
+from scurry_service.store.redis.store import RedisStore
+from scurry_service.store.redis.url import parse_url
+from tests.support.redis_servers import Cluster, SentinelGroup
+from tests.support.waiting import eventually
+
+KEY = GameKey("ada", "game")
+
+
+@pytest.fixture(scope="module", params=["memory", "standalone", "sentinel", "cluster"])
+def url(request):
+    if request.param in ("memory", "standalone"):
+        yield request.param == "standalone" and request.getfixturevalue("redis_url")
+    else:
+        with SentinelGroup() if request.param == "sentinel" else Cluster() as redis:
+            yield redis.url
+
+
+@pytest.fixture
+async def store(url, run_prefix):
+    prefix = f"{run_prefix}-{secrets.token_hex(4)}"
+    store = RedisStore(parse_url(url), prefix) if url else MemoryStore(max_games=1000)
+    await store.open()
+    yield store
+    await store.close()
+
+
+def step(store, after=None, key=KEY, **fields):
+    """The commit that follows another, or else starts a game."""
+    etag = secrets.token_hex(8)
+    key, previous, version = (after.key, after.etag, after.version + 1) if after else (key, "", 1)
+    state, entry = f"state {etag}".encode(), f"entry {etag}".encode()
+    return Commit(key, previous, etag, version, state, entry, store.now(key))._replace(**fields)
+
+
+async def put(store, after=None, **fields):
+    commit = step(store, after, **fields)
+    assert await store.commit(commit)
+    return commit
+
+
+async def test_a_commit_writes_state_log_and_request_together(store):
+    first = await put(store)
+    second = await put(store, first, request_key=b"\x00id")
+    assert await store.load(KEY, b"\x00id") == Loaded(second.state, 2)
+    assert await store.load(KEY, b"other") == Loaded(second.state, 0)
+    assert await store.read(KEY, 1, 9) == (second.state, [first.entry, second.entry])
+    assert await store.read(KEY, 2, 2) == (second.state, [second.entry])
+    assert await store.read(KEY, 3, 9) == (second.state, [])
+
+
+async def test_a_game_that_was_never_made_is_missing(store):
+    assert await store.load(KEY) is None
+    assert await store.read(KEY, 1, 1) is None
+    assert await store.states([KEY]) == [None]
+    assert await store.etags([KEY]) == [""]
+
+
+async def test_of_many_commits_on_one_etag_one_is_written(store):
+    first = await put(store)
+    rivals = [step(store, first, request_key=bytes([n])) for n in range(50)]
+    won = await asyncio.gather(*map(store.commit, rivals))
+    assert won.count(True) == 1
+    winner, loser = rivals[won.index(True)], rivals[won.index(False)]
+    assert await store.read(KEY, 1, 99) == (winner.state, [first.entry, winner.entry])
+    assert (await store.load(KEY, loser.request_key)).request_version == 0
+
+
+async def test_an_id_and_a_request_key_can_each_be_used_once(store):
+    first = await put(store, request_key=b"id")
+    assert not await store.commit(step(store))
+    assert not await store.commit(step(store, first, request_key=b"id"))
+    assert await store.etags([KEY]) == [first.etag]
+
+
+async def test_a_game_made_again_has_nothing_of_the_old_one(store):
+    old = await put(store, request_key=b"id", bots_only=True)
+    assert not await store.delete(KEY, "stale")
+    assert await store.delete(KEY, old.etag)
+    assert await store.count_bots_only("ada") == 0
+    assert not await store.commit(step(store, old))
+    new = await put(store)
+    assert not await store.commit(step(store, old))
+    assert await store.load(KEY, b"id") == Loaded(new.state, 0)
+    assert await store.read(KEY, 1, 9) == (new.state, [new.entry])
+    assert await store.listings("ada", "", 9) == ([base.listing_of(new)], False)
+
+
+async def test_listings_page_newest_first_for_one_owner(store):
+    made = [await put(store, key=GameKey("ada", f"g{n}"), time=n + 1) for n in range(300)]
+    await put(store, key=GameKey("bob", "g0"))
+    found, more = [], True
+    while more:
+        page, more = await store.listings("ada", found[-1] if found else "", 70)
+        assert len(page) == min(70, 300 - len(found))
+        found += page
+    assert found == [base.listing_of(commit) for commit in reversed(made)]
+
+
+async def test_an_expired_game_goes_with_its_index_entries_and_wakes_watchers(store):
+    woken = []
+    store.on_change = woken.append
+    store.subscribe(KEY)
+    soon = store.now(KEY) + SECOND // 2
+    await put(store, expire_time=soon, bots_only=True)
+    played = await put(store, key=GameKey("ada", "played"), expire_time=soon + SECOND)
+    await put(store, played, expire_time=soon + 600 * SECOND)
+
+    async def swept():
+        woken.clear()
+        await store.maintain()
+        return not await store.count_bots_only("ada")
+
+    await asyncio.sleep(0.1)
+    await eventually(swept)
+    await eventually(lambda: asyncio.sleep(0, KEY in woken))
+    await asyncio.sleep(1.1)
+    await store.maintain()
+    assert await store.load(KEY) is None
+    assert await store.listings("ada", "", 9) == ([base.listing_of(played)], False)
+
+
+async def test_due_work_is_claimed_never_early_and_once_for_a_lease(store):
+    due = store.now(KEY) + SECOND // 3
+    commit = await put(store, due_time=due)
+    assert await store.claim_due(10) == [DueGame(KEY, commit.etag)]
+    assert store.now(KEY) >= due
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(store.claim_due(10), 0.3)
+
+
+async def test_work_that_its_claimer_drops_comes_due_again(store, monkeypatch):
+    monkeypatch.setattr(base, "LEASE", SECOND // 5)
+    commit = await put(store, due_time=store.now(KEY))
+    for _ in range(2):
+        assert await asyncio.wait_for(store.claim_due(10), 4) == [DueGame(KEY, commit.etag)]
+
+
+async def test_a_later_commit_cancels_what_was_due(store):
+    await put(store, await put(store, due_time=store.now(KEY)))
+    other = await put(store, key=GameKey("ada", "other"), due_time=store.now(KEY) + SECOND // 10)
+    assert await store.claim_due(10) == [DueGame(other.key, other.etag)]
+
+
+async def test_following_the_cursor_gives_every_result_once_deleted_or_not(store):
+    _, cursor = await store.results("ada", [], 10)
+    for n in range(200):
+        await put(store, key=GameKey("ada", f"g{n}"), result=b"%d" % n)
+    await put(store, key=GameKey("bob", "g"), result=b"not Ada's")
+    await store.delete(GameKey("ada", "g0"), "")
+    found = []
+    for _ in range(5):
+        page, cursor = await store.results("ada", cursor, 60)
+        found += page
+    assert found == [b"%d" % n for n in range(200)]
+
+
+async def test_only_a_cursor_that_missed_a_dropped_result_expires(store, monkeypatch):
+    monkeypatch.setattr(base, "RESULTS_KEPT", SECOND // 2)
+    _, behind = await store.results("ada", [], 10)
+    await put(store, result=b"old")
+    _, caught_up = await store.results("ada", behind, 10)
+
+    async def dropped():
+        await store.maintain()
+        return not (await store.results("ada", [], 10))[0]
+
+    await eventually(dropped)
+    assert (await store.results("ada", caught_up, 10))[0] == []
+    assert (await store.results("ada", (await store.results("ada", [], 10))[1], 10))[0] == []
+    with pytest.raises(Refusal, match="start again") as raised:
+        await store.results("ada", behind, 10)
+    assert raised.value.reason == "CURSOR_EXPIRED"
+
+
+async def test_a_cancelled_call_leaves_no_reply_for_the_next(store):
+    games = [await put(store, key=GameKey("ada", f"g{n}")) for n in range(20)]
+    for turns_of_the_loop in range(40):
+        cancelled = asyncio.create_task(store.load(games[0].key))
+        for _ in range(turns_of_the_loop):
+            await asyncio.sleep(0)
+        cancelled.cancel()
+        loaded = await asyncio.gather(*(store.load(game.key) for game in games[1:]))
+        assert [each.state for each in loaded] == [game.state for game in games[1:]]
