@@ -86,9 +86,10 @@ def _ask_over_grpc(target: str, live: bool, timeout: float, tls: dict[str, Any] 
         except ScurryError as error:
             raise click.ClickException(str(error)) from None
     request = HealthCheckRequest(service="liveness" if live else "")
+    stub: Any = HealthStub(channel)
     with channel:
         try:
-            answer = HealthStub(channel).Check(request, timeout=timeout)
+            answer = stub.Check(request, timeout=timeout)
         except grpc.RpcError as error:
             return _printable(error.details() or error.code().name)
     if answer.status == HealthCheckResponse.SERVING:

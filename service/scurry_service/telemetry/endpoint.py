@@ -33,7 +33,7 @@ def start(host: str, port: int, registry: CollectorRegistry = prometheus_client.
 class _Handler(MetricsHandler):
     timeout = 10
 
-    def do_GET(self) -> None:
+    def do_GET(self) -> None:  # noqa: N802
         path = self.path.partition("?")[0]
         if path == "/metrics":
             super().do_GET()
