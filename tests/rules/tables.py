@@ -135,3 +135,9 @@ def viva_topo_position(families, slices=None, cat_step=5, **fields):
 def viva_topo(families, slices=None, cat_step=5, paradise_pieces=4, **changes):
     position = viva_topo_position(families, slices, cat_step, paradise_pieces=paradise_pieces)
     return Table(rules_on(changed_board(VIVA_TOPO, **changes)), position, len(families))
+
+
+def last_chance():
+    """After a 2, house:8:2 wins for certain; the greedy move:8:10 finds no cheese left ahead."""
+    cheese = {"house_pieces": [0, 4, 0, 0], "paradise_pieces": 1}
+    return Table(VIVA_TOPO, viva_topo_position([[8], [20]], [11, 6], cat_step=13, **cheese))

@@ -14,23 +14,25 @@ from scurry_service.analysis import odds
 from scurry_service.analysis.pool import Pool, WorkerLost
 from scurry_service.analysis.simulation import Simulation
 from scurry_service.analysis.tally import Tally
-from scurry_service.bots.expert import search_game
+from scurry_service.bots.expert import EFFORT, search_game
 from scurry_service.bots.simple import choose_greedily
 from scurry_service.bots.solver import Solution, is_solvable, solve
 from scurry_service.refusal import Refusal
 from scurry_service.rules.catalog import AnyRuleset
 from scurry_service.rules.match import Match
 
-THINKERS_PER_WORKER = 8  # Experts' moves and analyses under way.
+SEARCHES_PER_WORKER = 128
+FULL_SEARCHES_PER_WORKER = 16  # More than this share the same effort, and so the same time.
+ANALYSES_PER_WORKER = 8
 MAX_SIMULATIONS = 8
 MAX_SOLUTIONS = 16
 MAX_SOLVING = 4
 
 # In seconds.
 _PATIENCE = 0.8  # With an expert's search.
-_SAMPLE_SLICE = 0.04  # An analysis gives way to other calls this often,
+_SAMPLE_SLICE = 0.04  # Analyses give way to other calls this often,
 _SIMULATION_SLICE = 0.2  # and a simulation to other simulations.
-_LAST_RESORT = 0.02  # Of sampling on the event loop, where no worker has answered in time.
+_MARGIN = 0.02
 
 _log = structlog.get_logger()
 
@@ -38,15 +40,15 @@ _log = structlog.get_logger()
 class _Limit:
     def __init__(self, what: str, limit: int, retry_after: float) -> None:
         self._what, self._limit, self._retry_after = what, limit, retry_after
-        self._running = 0
+        self.running = 0
 
     def __enter__(self) -> None:
-        if self._running >= self._limit:
+        if self.running >= self._limit:
             raise _overloaded(f"is running {self._limit} {self._what}", self._retry_after)
-        self._running += 1
+        self.running += 1
 
     def __exit__(self, *_: object) -> None:
-        self._running -= 1
+        self.running -= 1
 
 
 class Analyst:
@@ -57,7 +59,8 @@ class Analyst:
         self._thinking = Pool(workers, niceness=5, grace=10)
         self._simulating = Pool(workers, niceness=10, grace=2 * _SIMULATION_SLICE)
         self._solving = Pool(1, niceness=5, grace=0)
-        self._thinkers = _Limit("analyses", workers * THINKERS_PER_WORKER, retry_after=0.5)
+        self._searches = _Limit("searches", workers * SEARCHES_PER_WORKER, retry_after=1)
+        self._analyses = _Limit("analyses", workers * ANALYSES_PER_WORKER, retry_after=1)
         self._simulations = _Limit("simulations", MAX_SIMULATIONS, retry_after=5)
         self._solutions: OrderedDict[bytes, Solution] = OrderedDict()
         self._solves: dict[bytes, asyncio.Task[None]] = {}
@@ -68,9 +71,11 @@ class Analyst:
         if solution := self._solution(ruleset, match):
             return solution.best_option(match).id
         if len(match.options) > 1:
-            with self._thinkers, suppress(TimeoutError, WorkerLost):
+            with self._searches, suppress(TimeoutError, WorkerLost):
+                crowding = self._searches.running / (self._workers * FULL_SEARCHES_PER_WORKER)
+                effort = int(EFFORT / max(crowding, 1))
                 async with asyncio.timeout(_PATIENCE):
-                    return await self._thinking.run(search_game, ruleset, game)
+                    return await self._thinking.run(search_game, ruleset, game, effort)
         return choose_greedily(match).id
 
     async def analyze(
@@ -78,25 +83,27 @@ class Analyst:
     ) -> v1.AnalyzeResponse:
         if game.phase == v1.PHASE_FINISHED:
             return odds.final_odds(game)
-        # A tenth is kept for the answer's way back.
-        deadline = time.monotonic() + budget - min(budget / 10, 0.1)
-        workers_deadline = deadline - min(budget / 2, _LAST_RESORT)
         match = ruleset.resume(game)
         if solution := self._solution(ruleset, match):
             return odds.solved_odds(solution, match)
+        # Some of the budget is kept for each answer's way back, and some as a last resort.
+        margin = min(budget / 10, _MARGIN)
+        last_slice, give_up, deadline = (time.monotonic() + budget - n * margin for n in (3, 2, 1))
         tallies = odds.empty_tallies(match)
-        with self._thinkers:
+        with self._analyses:
             with suppress(TimeoutError, WorkerLost):
-                async with asyncio.timeout(workers_deadline - time.monotonic()):
-                    while time.monotonic() < workers_deadline - _SAMPLE_SLICE / 4:
-                        until = workers_deadline - _SAMPLE_SLICE / 4
-                        more = self._thinking.run(odds.sample, ruleset, game, _SAMPLE_SLICE, until)
+                async with asyncio.timeout(give_up - time.monotonic()):
+                    while time.monotonic() < last_slice:
+                        seconds = _SAMPLE_SLICE / max(self._analyses.running / self._workers, 1)
+                        more = self._thinking.run(odds.sample, ruleset, game, seconds, last_slice)
                         _add(tallies, await more)
                         if solution := self._solution(ruleset, match):
                             return odds.solved_odds(solution, match)
             if not tallies[-1].games:
+                # The workers are starting or starved, and a rough answer is better than none.
+                deadline = min(deadline, time.monotonic() + margin)
                 while time.monotonic() < deadline:
-                    _add(tallies, odds.sample(ruleset, game, _LAST_RESORT / 4, deadline))
+                    _add(tallies, odds.sample(ruleset, game, margin / 10, deadline))
                     await asyncio.sleep(0)
         return odds.sampled_odds(match, tallies)
 
@@ -178,5 +185,5 @@ def _add(tallies: list[Tally], more: list[Tally]) -> None:
 
 
 def _overloaded(why: str, retry_after: float) -> Refusal:
-    sentence = f"This server {why}; try again in {retry_after:g} seconds."
+    sentence = f"this server {why}; try again in {retry_after:g} s"
     return Refusal("OVERLOADED", sentence, retry_after=retry_after)

@@ -1,12 +1,11 @@
 """Who is winning and which option is best: looked up in a solution, or sampled."""
 
 import time
-from itertools import tee, zip_longest
 from random import random
 
 from scurry import v1
 from scurry_service.analysis.tally import Tally
-from scurry_service.bots.playout import try_option
+from scurry_service.bots.playout import try_options
 from scurry_service.bots.solver import Solution
 from scurry_service.rules.catalog import AnyRuleset
 from scurry_service.rules.match import Match
@@ -36,11 +35,11 @@ def sample(ruleset: AnyRuleset, game: v1.Game, seconds: float, deadline: float) 
     match = ruleset.resume(game)
     tallies = empty_tallies(match)
     while time.monotonic() < deadline:
-        # The same dice for every option, so that luck cancels between them.
-        copies = tee(iter(random, None), len(tallies))
-        for option, tally, dice in zip_longest(match.options, tallies, copies):
-            if time.monotonic() < deadline:
-                tally.count(try_option(match, option, ruleset.die_faces, dice.__next__))
+        futures = try_options(match, match.options or [None], ruleset.die_faces, random)
+        for tally, future in zip(tallies, futures, strict=True):
+            tally.count(future)
+            if time.monotonic() >= deadline:
+                break
     return tallies
 
 

@@ -9,7 +9,13 @@ from random import Random
 from scurry import v1
 from scurry_service.analysis.tally import Tally
 from scurry_service.bots.expert import Expert
-from scurry_service.bots.playout import Player, greedy_player, play_out, random_player
+from scurry_service.bots.playout import (
+    Player,
+    greedy_player,
+    pick_first_seat,
+    play_out,
+    random_player,
+)
 from scurry_service.bots.solver import Solution, is_solvable, solve
 from scurry_service.rules.catalog import AnyRuleset
 
@@ -54,11 +60,10 @@ class Simulation:
         players = [by_bot[bot] for bot in self.bots]
         tally = Tally(seats)
         while blocks and time.monotonic() < deadline:
-            luck = Random(f"{blocks[0]}:{self.seed}").random
+            luck = Random(f"{blocks[0]}:{self.seed!a}").random
             for _ in range(min(self.block_size, self.game_count - blocks[0])):
                 match = ruleset.set_up(seats)
-                # A roll-off is as likely to pick one seat as another.
-                by_the_rules = int(luck() * seats) if ruleset.rolls_off else 0
+                by_the_rules = pick_first_seat(seats, ruleset.rolls_off, luck)
                 match.start(by_the_rules if self.first_seat is None else self.first_seat)
                 play_out(match, ruleset.die_faces, players, luck)
                 tally.count(match)

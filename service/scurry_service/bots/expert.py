@@ -1,12 +1,11 @@
 """The bot that plays perfectly where the game is solved, and searches elsewhere."""
 
 from dataclasses import dataclass
-from itertools import tee
-from math import ceil, log2
+from math import ceil, hypot
 from random import random
 
 from scurry import v1
-from scurry_service.bots.playout import Luck, try_option
+from scurry_service.bots.playout import Luck, try_options
 from scurry_service.bots.solver import Solution
 from scurry_service.rules.catalog import AnyRuleset
 from scurry_service.rules.events import Option
@@ -14,6 +13,8 @@ from scurry_service.rules.match import Match
 
 # In turns played out for one choice, not in seconds, so that it is as strong on any machine.
 EFFORT = 6000
+_SET_UP = 5  # What it costs to begin a playout, in turns.
+_ODDS_PER_POINT = 1.4  # How a lead is judged where a playout stops short of the end.
 
 
 @dataclass(frozen=True)
@@ -28,30 +29,38 @@ class Expert:
         return self._search(match, luck)
 
     def _search(self, match: Match, luck: Luck) -> Option:
-        """Play the options out, and drop the worse half, until one is left."""
-        rivals = sorted(match.options, key=match.appeal, reverse=True)
-        merit = dict.fromkeys(rivals, 0.0)
-        heats = ceil(log2(len(rivals)))
+        """Race the other options against the greedy one; the worse half drop out of each heat."""
+        habit, *rivals = sorted(match.options, key=match.appeal, reverse=True)
+        last_turn = match.turn + self.ruleset.foresight * match.seats - 1
+        gains: dict[Option, list[float]] = {option: [] for option in rivals}
+        heats = len(rivals).bit_length()
         for _ in range(heats):
             turns = 0
             while turns < self.effort / heats:
-                for option, future in try_options(self.ruleset, match, rivals, luck):
-                    merit[option] += future.win_share(match.seat)
-                    turns += future.turn - match.turn + 5
-            rivals = sorted(rivals, key=merit.__getitem__, reverse=True)[: ceil(len(rivals) / 2)]
-        return rivals[0]
+                futures = list(
+                    try_options(match, [habit, *rivals], self.ruleset.die_faces, luck, last_turn)
+                )
+                turns += sum(future.turn - match.turn + _SET_UP for future in futures)
+                baseline, *merits = [_merit(future, match.seat) for future in futures]
+                for option, merit in zip(rivals, merits, strict=True):
+                    gains[option].append(merit - baseline)
+            rivals.sort(key=lambda option: _sure_gain(gains[option]), reverse=True)
+            del rivals[ceil(len(rivals) / 2) :]
+        return rivals[0] if rivals and _sure_gain(gains[rivals[0]]) > 0 else habit
 
 
-def search_game(ruleset: AnyRuleset, game: v1.Game) -> str:
-    return Expert(ruleset)(ruleset.resume(game), random).id
+def search_game(ruleset: AnyRuleset, game: v1.Game, effort: int) -> str:
+    return Expert(ruleset, effort=effort)(ruleset.resume(game), random).id
 
 
-def try_options(
-    ruleset: AnyRuleset, match: Match, options: list[Option], luck: Luck
-) -> list[tuple[Option, Match]]:
-    """An ending for each option. All get the same dice, so that luck cancels between them."""
-    copies = tee(iter(luck, None), len(options))
-    return [
-        (option, try_option(match, option, ruleset.die_faces, dice.__next__))
-        for option, dice in zip(options, copies, strict=True)
-    ]
+def _merit(match: Match, seat: int) -> float:
+    if match.end_reason:
+        return match.win_share(seat)
+    best = max(match.scores)
+    odds = [_ODDS_PER_POINT ** (score - best) for score in match.scores]
+    return odds[seat] / sum(odds)
+
+
+def _sure_gain(gains: list[float]) -> float:
+    """Their sum, less what luck alone would be likely to give."""
+    return sum(gains) - hypot(*gains)

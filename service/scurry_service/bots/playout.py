@@ -1,10 +1,11 @@
 """Plays a match to its end, with made-up dice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from itertools import tee
 
 from scurry_service.bots.simple import choose_greedily
 from scurry_service.rules.events import Option
-from scurry_service.rules.match import Match
+from scurry_service.rules.match import TURN_LIMIT, Match
 
 Luck = Callable[[], float]  # Each call gives a number from 0 up to 1, all equally likely.
 Player = Callable[[Match, Luck], Option]
@@ -18,6 +19,11 @@ def greedy_player(match: Match, luck: Luck) -> Option:
     return choose_greedily(match)
 
 
+def pick_first_seat(seats: int, rolls_off: bool, luck: Luck) -> int:
+    """A roll-off is as likely to pick one seat as another."""
+    return _below(seats, luck()) if rolls_off else 0
+
+
 def roll(match: Match, die_faces: tuple[int, ...], luck: Luck) -> None:
     match.roll(die_faces[_below(len(die_faces), luck())])
 
@@ -27,10 +33,16 @@ def take(match: Match, option: Option, luck: Luck) -> None:
     match.resolve(option, percent == 100 or _below(100, luck()) < percent)
 
 
-def play_out(match: Match, die_faces: tuple[int, ...], players: list[Player], luck: Luck) -> int:
+def play_out(
+    match: Match,
+    die_faces: tuple[int, ...],
+    players: list[Player],
+    luck: Luck,
+    last_turn: int = TURN_LIMIT,
+) -> int:
     """Returns the number of steps, each a roll or a choice."""
     steps = 0
-    while not match.end_reason:
+    while not match.end_reason and match.turn <= last_turn:
         steps += 1
         options = match.options
         if not options:
@@ -42,16 +54,24 @@ def play_out(match: Match, die_faces: tuple[int, ...], players: list[Player], lu
     return steps
 
 
-def try_option(
-    match: Match, option: Option | None, die_faces: tuple[int, ...], luck: Luck
-) -> Match:
-    """One way that a match could end after an option, if everyone then plays greedily."""
-    future = match.copy()
-    if option is not None:
-        take(future, option, luck)
-    players: list[Player] = [greedy_player]
-    play_out(future, die_faces, players * match.seats, luck)
-    return future
+def try_options(
+    match: Match,
+    options: Sequence[Option | None],
+    die_faces: tuple[int, ...],
+    luck: Luck,
+    last_turn: int = TURN_LIMIT,
+) -> Iterator[Match]:
+    """Where each option might lead, if everyone then plays greedily. None is for before the roll.
+
+    All get the same dice, so that luck cancels between them.
+    """
+    players: list[Player] = [greedy_player] * match.seats
+    for option, dice in zip(options, tee(iter(luck, None), len(options)), strict=True):
+        future = match.copy()
+        if option is not None:
+            take(future, option, dice.__next__)
+        play_out(future, die_faces, players, dice.__next__, last_turn)
+        yield future
 
 
 def _below(limit: int, fraction: float) -> int:

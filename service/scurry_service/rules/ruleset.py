@@ -6,7 +6,7 @@ from typing import ClassVar, Generic
 
 from scurry import v1
 from scurry_service.rules.encoding import Encoding, M
-from scurry_service.rules.match import MAX_PLAYERS, MIN_PLAYERS
+from scurry_service.rules.match import MAX_PLAYERS, MIN_PLAYERS, TURN_LIMIT
 from scurry_service.rules.problems import Problems
 
 
@@ -19,6 +19,8 @@ class Ruleset(ABC, Generic[M]):
     die_faces: ClassVar[tuple[int, ...]]
     cat_face: ClassVar[int] = 0  # The pips that come with a cat.
     rolls_off: ClassVar[bool] = False  # Whether the dice choose who starts.
+    # How many rounds a search plays on before it judges by the scores.
+    foresight: ClassVar[int] = TURN_LIMIT
 
     player_counts: Sequence[int] = range(MIN_PLAYERS, MAX_PLAYERS + 1)
     encoding: Encoding[M]

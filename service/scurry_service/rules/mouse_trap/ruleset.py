@@ -29,6 +29,7 @@ class MouseTrapRuleset(Ruleset[MouseTrap]):
     title = "Mouse Trap"
     die_faces = (1, 2, 3, 4, 5, 6)
     rolls_off = True
+    foresight = 4  # Further on, the dice drown out the choice.
 
     def __init__(self, board: v1.Board) -> None:
         super().__init__(board)

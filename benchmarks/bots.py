@@ -1,0 +1,47 @@
+"""Each bot's share of the wins, with a 95% interval, as it takes each seat in turn."""
+
+from math import sqrt
+from random import Random
+from statistics import fmean, stdev
+
+from scurry import v1
+from scurry_service.bots.expert import Expert
+from scurry_service.bots.playout import greedy_player, play_out, random_player
+from scurry_service.bots.solver import is_solvable, solve
+from scurry_service.rules.catalog import DEFAULTS
+
+GAMES = {v1.GAME_KIND_MOUSE_TRAP: 10_000, v1.GAME_KIND_VIVA_TOPO: 2_000}
+
+
+def win_share(ruleset, seats, player, opponent) -> str:
+    luck, shares = Random(0).random, []
+    for game in range(GAMES[ruleset.kind]):
+        players = [opponent] * seats
+        players[game % seats] = player
+        match = ruleset.set_up(seats)
+        match.start(0)
+        play_out(match, ruleset.die_faces, players, luck)
+        shares.append(match.win_share(game % seats))
+    return f"{fmean(shares):.1%} ± {196 * stdev(shares) / sqrt(len(shares)):.1f}"
+
+
+def print_row(*cells) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def compare_bots() -> None:
+    pairings = ["Greedy against random", "Expert against random", "Expert against greedy"]
+    print_row("Game", "Players", "Games", *pairings)
+    print("|---" * 6 + "|")
+    for ruleset in DEFAULTS.values():
+        expert = Expert(
+            ruleset, solve(ruleset) if is_solvable(ruleset, ruleset.set_up(2)) else None
+        )
+        pairs = [(greedy_player, random_player), (expert, random_player), (expert, greedy_player)]
+        for seats in (2, 4):
+            shares = [win_share(ruleset, seats, *pair) for pair in pairs]
+            print_row(ruleset.title, seats, f"{GAMES[ruleset.kind]:,}", *shares)
+
+
+if __name__ == "__main__":
+    compare_bots()
