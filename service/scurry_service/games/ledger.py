@@ -82,6 +82,17 @@ class Ledger:
 
     async def run(self, caller: Caller, rpc: str, request: R, action: Action[R]) -> Outcome:
         key = GameKey(caller.owner, request.game_id)
+        try:
+            return await self._run(key, caller, rpc, request, action)
+        except Refusal as refusal:
+            # This may be a master that is on its way out, while the new one has an earlier attempt.
+            if "etag" in refusal.metadata or refusal.reason == "REQUEST_ID_REUSED":
+                await self._store.confirm(key)
+            raise
+
+    async def _run(
+        self, key: GameKey, caller: Caller, rpc: str, request: R, action: Action[R]
+    ) -> Outcome:
         receipt = receipt_for(caller, rpc, request)
         for _ in range(_ATTEMPTS):
             loaded = await self._store.load(key, receipt.key)

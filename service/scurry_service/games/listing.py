@@ -1,5 +1,6 @@
 """An owner's games and results, a page at a time."""
 
+import asyncio
 import re
 import struct
 from base64 import urlsafe_b64decode, urlsafe_b64encode
@@ -90,6 +91,8 @@ async def list_results(
             response.games.append(v1.Game.FromString(game))
         except DecodeError:
             log.warning("skipped a damaged result", owner=owner)
+    # A prize once paid cannot be taken back when a failover loses the result.
+    await asyncio.gather(*(store.confirm(GameKey(owner, game.id)) for game in response.games))
     return response
 
 

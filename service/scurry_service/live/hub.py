@@ -87,6 +87,9 @@ class Hub:
 
     async def _read(self, key: GameKey, version: int | None, etag: str) -> Update | Refusal:
         try:
-            return await self._history.since(key, version, etag)
+            update = await self._history.since(key, version, etag)
+            if update.events:  # A watcher who was told of the end could not be told otherwise.
+                await self.store.confirm(key)
+            return update
         except Refusal as refusal:
             return refusal

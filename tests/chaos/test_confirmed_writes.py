@@ -1,0 +1,86 @@
+"""Where replicas must confirm, nobody is left believing in a write that a failover can lose."""
+
+import asyncio
+import signal
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from scurry import v1
+from scurry_service.refusal import Refusal
+from scurry_service.store.base import GameKey
+from scurry_service.store.redis.store import RedisStore
+from scurry_service.store.redis.topology import Topology
+from scurry_service.store.redis.url import parse_url
+from tests.support.playing import create
+from tests.support.proxy import Proxy
+from tests.support.redis_servers import RedisServer
+from tests.support.servers import Server, refusal
+from tests.support.waiting import wait_until
+
+
+@contextmanager
+def master_and_replica():
+    with RedisServer() as master, RedisServer(replicaof=f"127.0.0.1 {master.port}") as replica:
+        wait_until(lambda: replica.client.info()["master_link_status"] == "up")
+        yield master, replica
+
+
+@pytest.fixture(scope="module")
+def doubt():
+    """A game whose end is on the master alone."""
+    with (
+        master_and_replica() as (master, replica),
+        Server(redis_url=master.url, redis_confirm_replicas=1) as server,
+    ):
+        game = create(server.api).game
+        replica.process.send_signal(signal.SIGSTOP)
+        assert refusal(server.api.Resign, game_id=game.id, seat=0).reason == "STORE_UNAVAILABLE"
+        yield SimpleNamespace(api=server.api, game=game)
+
+
+async def test_a_read_from_the_old_master_is_not_confirmed_by_the_new_one(monkeypatch):
+    key = GameKey("owner", "game")
+    with RedisServer() as old, Proxy(old.url) as proxy, master_and_replica() as (new, _):
+        store = RedisStore(parse_url(f"redis://{proxy.address}"), "scurry", confirmations=1)
+        await store.open()
+
+        async def read_and_confirm():
+            await store.load(key)
+            await store.confirm(key)
+
+        async def masters_after_failover(_):
+            asyncio.get_running_loop().call_later(0.05, proxy.replies_flow.set)
+            return [("127.0.0.1", new.port)] * 32
+
+        proxy.replies_flow.clear()
+        reading = asyncio.create_task(read_and_confirm())
+        await asyncio.sleep(0)
+        monkeypatch.setattr(Topology, "masters", masters_after_failover)
+        assert await store.maintain()
+        try:
+            with pytest.raises(Refusal, match="did not answer or confirm"):
+                await reading
+            await read_and_confirm()
+        finally:
+            await store.close()
+
+
+def test_a_watcher_is_not_told_of_an_unconfirmed_move(doubt):
+    watch = refusal(doubt.api.WatchGame, game_id=doubt.game.id, after_version=1)
+    assert watch.reason == "STORE_UNAVAILABLE"
+
+
+def test_an_unconfirmed_result_is_not_listed(doubt):
+    assert refusal(doubt.api.ListResults).reason == "STORE_UNAVAILABLE"
+
+
+def test_a_command_is_not_refused_on_the_strength_of_an_unconfirmed_move(doubt):
+    """Its first attempt may be on the new master, which never had that move."""
+    roll = refusal(doubt.api.Roll, game_id=doubt.game.id, etag=doubt.game.etag, request_id="again")
+    assert roll.reason == "STORE_UNAVAILABLE"
+
+
+def test_plain_reads_go_on_while_nothing_can_be_confirmed(doubt):
+    assert doubt.api.GetGame(game_id=doubt.game.id).game.phase == v1.PHASE_FINISHED
