@@ -43,6 +43,11 @@ bench-rules: .tools/.compiled ## Time random play on both builds, beside OpenSpi
 bench-thinking: .tools/.compiled ## Time moves while experts think and simulations run.
 	$(COMPILED) benchmarks/thinking.py
 
+.PHONY: chaos
+
+chaos: .venv/.dev ## Play through 200 faults, then check every game. SEED=N gives other faults.
+	$(BIN)/python -m tests.chaos.run --seed $(or $(SEED),1)
+
 clean:
 	rm -rf .venv .tools
 

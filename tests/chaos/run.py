@@ -1,0 +1,159 @@
+"""`make chaos`: play many games while things break, then check that nothing was lost."""
+
+import argparse
+import asyncio
+import random
+import sys
+import threading
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import scurry
+from scurry import v1
+from tests.chaos.checker import check
+from tests.chaos.crowd import Crowd
+from tests.chaos.deployment import PATIENCE, Deployment
+from tests.chaos.faults import Faults
+from tests.support.waiting import wait_until
+
+
+class Kind(NamedTuple):
+    lane: str  # The faults of one lane come one at a time. Lanes overlap.
+    share: int  # Of every 200 faults.
+    longest: float  # Seconds.
+
+
+KINDS = {
+    "kill_replica": Kind("replica", 24, 1),
+    "terminate_replica": Kind("replica", 20, 1),
+    "freeze_replica": Kind("replica", 18, 7),  # Beyond a client's attempt and a claim's lease.
+    "restart_master": Kind("redis", 10, 2),
+    "restart_redis_replica": Kind("redis", 6, 2),
+    "fail_over_by_crash": Kind("redis", 5, 0.5),
+    "fail_over_by_freeze": Kind("redis", 5, 0.5),
+    "fail_over_by_order": Kind("redis", 8, 0),
+    "flush_scripts": Kind("redis", 24, 0),
+    "cut_reply_from_redis": Kind("redis wire", 40, 0),
+    "cut_reply_to_client": Kind("client wire", 40, 0),
+}
+
+
+class Fault(NamedTuple):
+    at: float  # Seconds into the run, unless its lane is still busy.
+    kind: str
+    replica: int
+    seconds: float
+
+
+@dataclass
+class Report:
+    faults: Counter = field(default_factory=Counter)
+    totals: Counter = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+
+
+def plan(seed, counts, span):
+    pick = random.Random(seed)
+    return sorted(
+        Fault(pick.uniform(0, span), kind, pick.randrange(3), pick.uniform(0, KINDS[kind].longest))
+        for kind in Counter(counts).elements()
+    )
+
+
+async def run(seed, tables, faults, say=lambda line: None):
+    report = Report()
+    with Deployment() as deployment:
+        async with Crowd(deployment.target, seed, PATIENCE) as crowd:
+            playing = [asyncio.create_task(crowd.keep_table(table)) for table in range(tables)]
+            following = asyncio.create_task(crowd.follow_results())
+            try:
+                await asyncio.to_thread(_inject, faults, deployment, crowd, report, say)
+                crowd.closing = True
+                await asyncio.wait(playing, timeout=PATIENCE)
+            finally:
+                for task in (*playing, following):
+                    task.cancel()
+                outcomes = await asyncio.gather(*playing, following, return_exceptions=True)
+            report.problems += [repr(end) for end in outcomes if isinstance(end, Exception)]
+            await audit(crowd, report)
+    return report
+
+
+async def audit(crowd, report):
+    await crowd.read_results()
+    if {game.id async for game in crowd.client.list_games()} != crowd.diaries.keys():
+        report.problems.append("ListGames does not give just the games that were created")
+    for game_id, diary in crowd.diaries.items():
+        try:
+            record = (await crowd.client.call(v1.ExportGameRequest(game_id=game_id))).record
+        except scurry.ScurryError as error:
+            report.problems.append(f"{game_id} cannot be exported: {error}")
+            continue
+        report.problems += [f"{game_id} {problem}" for problem in check(diary, record)]
+        acknowledged = sum(command.events is not None for command in diary.commands)
+        report.totals.update(
+            {
+                "games": 1,
+                "commands acknowledged": acknowledged,
+                "of them as replays": sum(command.replayed for command in diary.commands),
+                "commands refused as too late": len(diary.commands) - acknowledged,
+                "moves by bots and timers": record.game.version - acknowledged,
+                "of them by timers": sum(e.HasField("turn_timed_out") for e in record.events),
+                "events watched": sum(len(u.events) for watch in diary.watches for u in watch),
+            }
+        )
+
+
+def _inject(faults, deployment, crowd, report, say):
+    injector, lanes = Faults(deployment, crowd), defaultdict(list)
+    for fault in faults:
+        lane = KINDS[fault.kind].lane
+        lanes[lane, fault.replica if lane == "replica" else 0].append(fault)
+    started, given_up, counting = time.monotonic(), threading.Event(), threading.Lock()
+
+    def work_through(lane):
+        try:
+            for fault in lane:
+                if given_up.wait(started + fault.at - time.monotonic()):
+                    return
+                # A fault among stalled clients would prove nothing.
+                enough = crowd.acknowledged + 10
+                wait_until(lambda n=enough: crowd.acknowledged >= n, PATIENCE, "play to go on")
+                say(f"{time.monotonic() - started:6.1f} s  {fault.kind}")
+                getattr(injector, fault.kind)(deployment.replicas[fault.replica], fault.seconds)
+                with counting:
+                    report.faults[fault.kind] += 1
+        except BaseException:
+            given_up.set()
+            raise
+
+    with ThreadPoolExecutor(len(lanes)) as threads:
+        list(threads.map(work_through, lanes.values()))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--tables", type=int, default=56, help="games at once")
+    parser.add_argument("--faults", type=int, default=200, help="at least this many")
+    given = parser.parse_args()
+    counts = {name: -(-kind.share * given.faults // 200) for name, kind in KINDS.items()}
+    faults = plan(given.seed, counts, span=1.5 * given.faults)
+
+    started = time.monotonic()
+    say = lambda line: print(line, file=sys.stderr)  # noqa: E731
+    report = asyncio.run(run(given.seed, given.tables, faults, say))
+    print(f"\nSeed {given.seed}, {given.tables} games at once, {time.monotonic() - started:.0f} s")
+    rows = {"faults": report.faults.total()} | {f"  {k}": report.faults[k] for k in KINDS}
+    for name, number in (rows | report.totals | {"problems": len(report.problems)}).items():
+        print(f"{number:9,}  {name}")
+    for problem in report.problems:
+        print(problem)
+    sys.exit(bool(report.problems))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Breaks the Redis store of a server that has this folder on its path, by each game's id."""
+
+from scurry import v1
+from scurry_service.games import storage
+from scurry_service.games.table import MAX_VERSIONS
+from scurry_service.refusal import Refusal
+from scurry_service.store.redis.store import RedisStore
+
+_commit, _read = RedisStore.commit, RedisStore.read
+_harmed = set()
+
+
+def _first_time(key):
+    return key not in _harmed and not _harmed.add(key)
+
+
+async def commit(store, commit):
+    match commit.key.game_id:
+        case "lost-write" if commit.version == 5 and _first_time(commit.key):
+            return True
+        case "doubled-move" if _is_whole_turn(commit) and _first_time(commit.key):
+            await _commit(store, commit._replace(request_key=b""))
+            raise Refusal("STORE_UNAVAILABLE", "the reply is lost, and so is the request id")
+        case "forgotten-bot":
+            commit = commit._replace(due_time=0)
+        case "lost-result":
+            commit = commit._replace(result=b"")
+    return await _commit(store, commit)
+
+
+async def read(store, key, first, last):
+    found = await _read(store, key, first, last)
+    for_export = last == MAX_VERSIONS
+    if first == 1 and key.game_id == ("loaded-dice" if for_export else "missed-event"):
+        entries = [storage.decode_entry(entry) for entry in found[1]]
+        if for_export:
+            entries[1].events[0] = _another_roll(entries[1].events[0])
+        else:
+            del entries[0].events[-1]
+        return found[0], [storage.encode(entry) for entry in entries]
+    return found
+
+
+def _is_whole_turn(commit):
+    rolled = v1.Event.FromString(storage.decode_entry(commit.entry).events[0])
+    game = storage.decode_game(commit.state).game
+    return rolled.HasField("die_rolled") and game.phase == v1.PHASE_ROLL
+
+
+def _another_roll(encoded):
+    event = v1.Event.FromString(encoded)
+    event.die_rolled.die.pips = 3 if event.die_rolled.die.pips == 2 else 2
+    return event.SerializeToString()
+
+
+RedisStore.commit, RedisStore.read = commit, read
