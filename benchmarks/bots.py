@@ -10,12 +10,18 @@ from scurry_service.bots.playout import greedy_player, play_out, random_player
 from scurry_service.bots.solver import is_solvable, solve
 from scurry_service.rules.catalog import DEFAULTS
 
-GAMES = {v1.GAME_KIND_MOUSE_TRAP: 10_000, v1.GAME_KIND_VIVA_TOPO: 2_000}
+# A kind of game, its players, and how many games to play.
+ROWS = [
+    (v1.GAME_KIND_MOUSE_TRAP, 2, 100_000),
+    (v1.GAME_KIND_MOUSE_TRAP, 4, 4_000),
+    (v1.GAME_KIND_VIVA_TOPO, 2, 2_000),
+    (v1.GAME_KIND_VIVA_TOPO, 4, 2_000),
+]
 
 
-def win_share(ruleset, seats, player, opponent) -> str:
+def win_share(ruleset, seats, games, player, opponent) -> str:
     luck, shares = Random(0).random, []
-    for game in range(GAMES[ruleset.kind]):
+    for game in range(games):
         players = [opponent] * seats
         players[game % seats] = player
         match = ruleset.set_up(seats)
@@ -29,19 +35,18 @@ def print_row(*cells) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def compare_bots() -> None:
+def main() -> None:
     pairings = ["Greedy against random", "Expert against random", "Expert against greedy"]
     print_row("Game", "Players", "Games", *pairings)
     print("|---" * 6 + "|")
-    for ruleset in DEFAULTS.values():
-        expert = Expert(
-            ruleset, solve(ruleset) if is_solvable(ruleset, ruleset.set_up(2)) else None
-        )
+    for kind, seats, games in ROWS:
+        ruleset = DEFAULTS[kind]
+        solvable = is_solvable(ruleset, ruleset.set_up(seats))
+        expert = Expert(ruleset, solve(ruleset) if solvable else None)
         pairs = [(greedy_player, random_player), (expert, random_player), (expert, greedy_player)]
-        for seats in (2, 4):
-            shares = [win_share(ruleset, seats, *pair) for pair in pairs]
-            print_row(ruleset.title, seats, f"{GAMES[ruleset.kind]:,}", *shares)
+        shares = [win_share(ruleset, seats, games, *pair) for pair in pairs]
+        print_row(ruleset.title, seats, f"{games:,}", *shares)
 
 
 if __name__ == "__main__":
-    compare_bots()
+    main()

@@ -39,3 +39,8 @@ def test_greedy_runs_on_and_hides_only_when_the_cat_is_near():
 @pytest.mark.parametrize(("ruleset", "share"), [(MOUSE_TRAP, 0.65), (VIVA_TOPO, 0.85)])
 def test_greedy_beats_random(ruleset, share):
     assert simulate(ruleset, [v1.BOT_RANDOM, v1.BOT_GREEDY], 1000, "seed").win_shares[1] > share
+
+
+def test_greedy_picks_on_no_seat_for_its_number():
+    shares = simulate(MOUSE_TRAP, [v1.BOT_GREEDY] * 4, 1500, "seed").win_shares
+    assert shares == pytest.approx([0.25] * 4, abs=0.04)

@@ -84,7 +84,9 @@ class MouseTrap(Match):
             return 0
         wedges = self.scores[option.target_seat]
         adds_a_victim = wedges > 0 and self.mice[option.target_seat] != option.to_space
-        return 1 + wedges + (self.board.wedges_to_win if adds_a_victim else 0)
+        threat = 1 + wedges + (self.board.wedges_to_win if adds_a_victim else 0)
+        # Of two alike, the one who plays sooner: no seat is picked on for its number.
+        return threat * self.seats - (option.target_seat - self.seat) % self.seats
 
     def _after_roll(self) -> None:
         self.tunnelled = False
