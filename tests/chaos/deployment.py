@@ -19,6 +19,7 @@ class Replica:
     def __init__(self, **settings):
         self._settings = settings | {"grpc_address": f"127.0.0.1:{free_port()}"}
         self.proxy = Proxy(self._settings["grpc_address"])
+        self.tracebacks = []
 
     def __enter__(self):
         self.proxy.__enter__()
@@ -27,11 +28,17 @@ class Replica:
 
     def __exit__(self, *_):
         self.proxy.__exit__()
-        self.server.__exit__()
+        self._bury(self.server)
 
     def start_again(self):
         ended, self.server = self.server, Server(**self._settings).start()
-        ended.__exit__()  # Fails if it logged a traceback.
+        self._bury(ended)
+
+    def _bury(self, server):
+        try:
+            server.__exit__()
+        except AssertionError as logged:
+            self.tracebacks.append(f"a replica logged {logged}")
 
 
 class RedisNode(RedisServer):

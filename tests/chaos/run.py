@@ -79,6 +79,7 @@ async def run(seed, tables, faults, say=lambda line: None):
                 outcomes = await asyncio.gather(*playing, following, return_exceptions=True)
             report.problems += [repr(end) for end in outcomes if isinstance(end, Exception)]
             await audit(crowd, report)
+    report.problems += [line for replica in deployment.replicas for line in replica.tracebacks]
     return report
 
 
@@ -126,9 +127,9 @@ def _inject(faults, deployment, crowd, report, say):
                 getattr(injector, fault.kind)(deployment.replicas[fault.replica], fault.seconds)
                 with counting:
                     report.faults[fault.kind] += 1
-        except BaseException:
+        except Exception as error:
             given_up.set()
-            raise
+            report.problems.append(f"the faults stopped at {fault.kind}: {error!r}")
 
     with ThreadPoolExecutor(len(lanes)) as threads:
         list(threads.map(work_through, lanes.values()))

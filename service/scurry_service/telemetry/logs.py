@@ -44,6 +44,8 @@ def _escape_values(_: WrappedLogger, __: str, entry: EventDict) -> EventDict:
 
 class _LibraryHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
+        if record.exc_info and type(record.exc_info[1]).__name__ == "ExecuteBatchError":
+            return  # gRPC's way of saying that a client left just as its answer was sent.
         structlog.get_logger().log(
             record.levelno, record.getMessage(), library=record.name, exc_info=record.exc_info
         )
