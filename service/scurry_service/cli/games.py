@@ -1,0 +1,191 @@
+"""`scurry games`: an operator's view of a server's games."""
+
+import json
+import sys
+from itertools import islice
+from pathlib import Path
+
+import click
+from google.protobuf import json_format
+from rich.cells import cell_len, set_cell_size
+
+import scurry
+from scurry import v1
+from scurry._words import printable
+from scurry_service.cli import screen
+from scurry_service.cli.connection import Server, failure_for, uses_server
+from scurry_service.cli.drawing import draw_board
+
+_PHASES = [name.removeprefix("PHASE_").lower() for name, value in v1.Phase.items() if value]
+
+_game_id = click.argument("game_id", metavar="ID")
+_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group()
+def games() -> None:
+    """List, show, watch, export and delete a server's games.
+
+    The server is SCURRY_TARGET, or else 127.0.0.1:50051. The credential is SCURRY_TOKEN.
+
+    Exit codes: 1 refused, 2 bad usage, 3 no such game, 4 not allowed, 5 no answer.
+    """
+
+
+def _parse_labels(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("each must be KEY=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+@games.command("list")
+@click.option("--kind", metavar="GAME", help="Only mouse-trap, or only viva-topo.")
+@click.option("--phase", "phases", multiple=True, type=click.Choice(_PHASES), help="Any of these.")
+@click.option(
+    "--label", "labels", multiple=True, metavar="KEY=VALUE", callback=_parse_labels, help="All."
+)
+@click.option("--user-id", default="", help="Only games in which this person has a seat.")
+@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Only the newest N.")
+@_as_json
+@uses_server
+def list_games(
+    server: Server,
+    kind: str | None,
+    phases: tuple[str, ...],
+    labels: dict[str, str],
+    user_id: str,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """List games, newest first."""
+    with server.connect() as client:
+        matching = client.list_games(
+            kind, phases=phases, labels=labels, user_id=user_id, page_size=min(limit or 1000, 1000)
+        )
+        found = list(islice(matching, limit))
+    if as_json:
+        screen.print_json([screen.as_dict(game) for game in found])
+    elif found:
+        _print_table([("ID", "GAME", "UPDATED (UTC)", "PLAYERS", "STATUS"), *map(_row, found)])
+    else:
+        click.echo("No games.", err=True)
+
+
+@games.command()
+@_game_id
+@click.option("--version", type=click.IntRange(1, 2**31 - 1), metavar="N", help="As it was then.")
+@_as_json
+@uses_server
+def show(server: Server, game_id: str, version: int | None, as_json: bool) -> None:
+    """Draw a game."""
+    with server.connect() as client:
+        game = client.get_game(game_id)
+        game = game.at(version) if version else game
+    if as_json:
+        screen.print_json(screen.as_dict(game.state))
+    else:
+        _draw(game)
+
+
+@games.command()
+@_game_id
+@click.option("--from-start", is_flag=True, help="First tell all that has happened so far.")
+@click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
+@uses_server
+def watch(server: Server, game_id: str, from_start: bool, as_json: bool) -> None:
+    """Tell a game's events as they happen, until it ends."""
+    console = screen.console()
+    with server.connect() as client:
+        game = client.get_game(game_id)
+        if not (as_json or from_start):
+            _draw(game)
+            if game.finished:
+                return
+        for update in game.watch(after_version=0 if from_start else None):
+            if update.restarted:
+                click.echo("The game's past has changed, so its events start again.", err=True)
+            if as_json:
+                for event in update.events:
+                    screen.print_json(screen.as_dict(event), indent=None)
+            else:
+                for line in screen.story(update.events):
+                    console.print(line, soft_wrap=True)
+    if not as_json:
+        _draw(game)
+
+
+@games.command()
+@_game_id
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, writable=True, allow_dash=True),
+    default="-",
+    help="Write it to this file.",
+)
+@click.option("--json/--binary", "as_json", default=True, help="JSON, or protobuf. [JSON]")
+@uses_server
+def export(server: Server, game_id: str, output: str, as_json: bool) -> None:
+    """Save a game's record, which `scurry verify` can check."""
+    if not as_json and output == "-" and sys.stdout.isatty():
+        raise click.UsageError("--binary needs --output FILE, or a pipe.")
+    with server.connect() as client:
+        record = client.get_game(game_id).export()
+    data = record.SerializeToString()
+    if as_json:
+        data = (json.dumps(json_format.MessageToDict(record), indent=1) + "\n").encode()
+    if output == "-":
+        click.echo(data, nl=False)
+        return
+    try:
+        Path(output).write_bytes(data)
+    except OSError as error:
+        raise click.FileError(output, error.strerror) from None
+
+
+@games.command()
+@click.argument("game_ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--missing-ok", is_flag=True, help="A game that is not there is no error.")
+@_as_json
+@uses_server
+def delete(server: Server, game_ids: tuple[str, ...], missing_ok: bool, as_json: bool) -> None:
+    """Delete games for good. One that cannot be deleted does not stop the others."""
+    with server.connect() as client:
+        batch = client.batch()
+        calls = {id_: batch.add(client.delete_game, id_, missing_ok=missing_ok) for id_ in game_ids}
+        batch.run(check=False)
+    deleted = [game_id for game_id, call in calls.items() if not call.error]
+    failures = {id_: failure_for(call.error) for id_, call in calls.items() if call.error}
+    if as_json:
+        errors = {game_id: failure.message for game_id, failure in failures.items()}
+        screen.print_json({"deleted": deleted, "errors": errors})
+    else:
+        for game_id in deleted:
+            click.echo(f"Deleted {game_id}.")
+    for game_id, failure in failures.items():
+        click.echo(f"Error: {printable(game_id)}: {failure.message}", err=True)
+    sys.exit(max((failure.exit_code for failure in failures.values()), default=0))
+
+
+def _draw(game: scurry.Game) -> None:
+    console, state = screen.console(), game.state
+    heading = f"{screen.title(state)} {game.id}, version {game.version}: {screen.status(state)}"
+    console.print(heading, style="bold", soft_wrap=True)
+    console.print(draw_board(game.board, state))
+    for key, value in sorted(state.labels.items()):
+        console.print(printable(f"{key}={value}"), style="dim", soft_wrap=True)
+
+
+def _row(game: v1.Game) -> tuple[str, ...]:
+    players = ", ".join("(open)" if player.open else player.name for player in game.players)
+    updated = f"{game.update_time.ToDatetime():%Y-%m-%d %H:%M}"
+    return game.id, screen.kind_word(game), updated, printable(players), screen.status(game)
+
+
+def _print_table(rows: list[tuple[str, ...]]) -> None:
+    """One line for each row however long, so that no id is ever cut or wrapped."""
+    console = screen.console()
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
+    console.out(lines[0], style="bold")
+    console.out("\n".join(lines[1:]))

@@ -1,0 +1,66 @@
+"""Writing to a terminal or a pipe, where users' text must stay text."""
+
+import io
+import json
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+from rich.console import Console
+
+from scurry import v1
+from scurry._words import printable
+
+
+def console() -> Console:
+    """It has colour only on a terminal, and reads no markup."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A name may be in any script.
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def as_dict(message: Message) -> dict[str, Any]:
+    """With its zeros, since a score of 0 is still a score."""
+    return json_format.MessageToDict(message, always_print_fields_with_no_presence=True)
+
+
+def print_json(value: object, *, indent: int | None = 2) -> None:
+    print(json.dumps(value, indent=indent), flush=True)
+
+
+def kind_word(game: v1.Game) -> str:
+    return v1.GameKind.Name(game.kind).removeprefix("GAME_KIND_").lower().replace("_", "-")
+
+
+def title(game: v1.Game) -> str:
+    return kind_word(game).replace("-", " ").title()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def status(game: v1.Game) -> str:
+    if game.phase == v1.PHASE_WAITING:
+        return "waiting for players"
+    if game.phase == v1.PHASE_FINISHED:
+        return printable("won by " + " and ".join(game.players[s].name for s in game.winning_seats))
+    mover = printable(game.players[game.current_seat].name)
+    if game.phase == v1.PHASE_ROLL:
+        return f"{mover} to roll"
+    return f"{mover} rolled a {game.die.pips}{' and the cat' if game.die.cat else ''}"
+
+
+def story(events: Iterable[v1.Event]) -> list[str]:
+    """A line for each turn, less the sentences that the next one makes plain."""
+    turns: list[list[str]] = [[]]
+    for event in events:
+        kind = event.WhichOneof("kind")
+        if kind in ("turn_started", "command_undone", "game_finished"):
+            turns.append([])
+        passed = event.option_chosen.option.kind == v1.OPTION_KIND_PASS
+        if passed or kind not in ("turn_started", "option_chosen"):
+            turns[-1].append(event.text)
+    return [printable(" ".join(turn)) for turn in turns if turn]
