@@ -1,9 +1,11 @@
 import asyncio
+import itertools
 import os
 import time
 from contextlib import aclosing
 from math import sqrt
 from statistics import fmean, stdev
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -94,6 +96,13 @@ def test_standard_errors_match_the_scatter_of_repeated_samples():
     values = [o for answer in answers for o in answer.options if o.option_id == "move:0:4"]
     claimed = sqrt(fmean(value.standard_error**2 for value in values))
     assert 0.6 < stdev(value.win_probability for value in values) / claimed < 1.8
+
+
+def test_every_option_is_sampled_where_a_slice_has_time_for_only_one(monkeypatch):
+    table, clock = Table(VIVA_TOPO).roll(4), itertools.count()
+    monkeypatch.setattr(odds, "time", SimpleNamespace(monotonic=clock.__next__))
+    slices = [odds.sample(VIVA_TOPO, table.game, 2, float("inf")) for _ in range(40)]
+    assert {tuple(tally.games for tally in tallies) for tallies in slices} == {(0, 1), (1, 0)}
 
 
 async def test_with_no_time_at_all_the_odds_are_even_and_say_how_little_that_means(analyst):

@@ -1,3 +1,4 @@
+import pickle
 import re
 import subprocess
 import sys
@@ -62,6 +63,12 @@ def test_on_any_board_each_option_has_its_own_action_and_rewards_add_up_to_nothi
         assert sum(env.rewards.values()) == pytest.approx(0)
         winners = env.unwrapped._match.winners
         assert (env.rewards[f"player_{winners[0]}"] == 1) == (len(winners) == 1)
+
+
+def test_an_environment_can_be_sent_to_another_process():
+    env = rl.env("mouse-trap", players=3, render_mode="ansi")
+    twin = pickle.loads(pickle.dumps(env))
+    assert [twin.render() for _ in play(twin, 1)] == [env.render() for _ in play(env, 1)]
 
 
 def test_each_player_sees_its_own_mice_first():

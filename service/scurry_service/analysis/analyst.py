@@ -99,7 +99,7 @@ class Analyst:
                         _add(tallies, await more)
                         if solution := self._solution(ruleset, match):
                             return odds.solved_odds(solution, match)
-            if not tallies[-1].games:
+            if not all(tally.games for tally in tallies):
                 # The workers are starting or starved, and a rough answer is better than none.
                 deadline = min(deadline, time.monotonic() + margin)
                 while time.monotonic() < deadline:

@@ -1,7 +1,8 @@
 """Who is winning and which option is best: looked up in a solution, or sampled."""
 
 import time
-from random import random
+from itertools import zip_longest
+from random import random, shuffle
 
 from scurry import v1
 from scurry_service.analysis.tally import Tally
@@ -34,10 +35,13 @@ def sample(ruleset: AnyRuleset, game: v1.Game, seconds: float, deadline: float) 
     deadline = min(deadline, time.monotonic() + seconds)
     match = ruleset.resume(game)
     tallies = empty_tallies(match)
+    tally_of = dict(zip_longest(match.options, tallies))
+    options = list(tally_of)
+    shuffle(options)  # On a huge board there may be time for only a few.
     while time.monotonic() < deadline:
-        futures = try_options(match, match.options or [None], ruleset.die_faces, random)
-        for tally, future in zip(tallies, futures, strict=True):
-            tally.count(future)
+        futures = try_options(match, options, ruleset.die_faces, random)
+        for option, future in zip(options, futures, strict=True):
+            tally_of[option].count(future)
             if time.monotonic() >= deadline:
                 break
     return tallies

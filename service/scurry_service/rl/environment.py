@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import EzPickle
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
@@ -27,7 +28,7 @@ def env(
     return OrderEnforcingWrapper(ScurryEnv(board, players, render_mode))
 
 
-class ScurryEnv(AECEnv[str, Any, Any]):
+class ScurryEnv(AECEnv[str, Any, Any], EzPickle):
     """Rewards come at the end and add up to 0: a sole winner gets 1, and the losers share -1."""
 
     metadata = {  # noqa: RUF012 - PettingZoo declares it so.
@@ -40,6 +41,8 @@ class ScurryEnv(AECEnv[str, Any, Any]):
         self, board: BoardChoice, players: int = 2, render_mode: str | None = None
     ) -> None:
         self._ruleset = _ruleset_for(board)
+        # As with PettingZoo's own games, a copy is a new environment that needs a reset.
+        EzPickle.__init__(self, self._ruleset.board, players, render_mode)
         self._encoding = self._ruleset.encoding
         if players not in self._ruleset.player_counts:
             counts = ", ".join(map(str, self._ruleset.player_counts))
