@@ -1,0 +1,77 @@
+// Places the drawings of art.svg.
+
+import { html, svg } from "./dom.js";
+
+const SEATS = [
+  { tint: "#ff7a6b", emblem: "star" },
+  { tint: "#56aaff", emblem: "heart" },
+  { tint: "#5ed08a", emblem: "diamond" },
+  { tint: "#c596ff", emblem: "moon" },
+];
+
+export const tintOf = (seat) => SEATS[seat].tint;
+export const emblemOf = (seat) => SEATS[seat].emblem;
+
+/** Unlike fetch, this parses the file, and the page's policy lets no script parse a string. */
+export function loadArt() {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("GET", "art.svg");
+    request.responseType = "document";
+    request.onload = () => resolve(document.body.append(request.response.documentElement));
+    request.onerror = () => reject(new Error("the server cannot be reached; reload the page"));
+    request.send();
+  });
+}
+
+export function group({ x = 0, y = 0, scale = 1, ...attributes }, ...children) {
+  return svg("g", { transform: `translate(${x} ${y}) scale(${scale})`, ...attributes }, children);
+}
+
+export function art(name, { x = 0, y = 0, scale = 1, tint, ...attributes } = {}) {
+  const transform = `translate(${x} ${y}) scale(${scale})`;
+  return svg("use", { href: `#${name}`, transform, "--tint": tint ?? "", ...attributes });
+}
+
+export function label(text, { x = 0, y = 0, size = 20, ...attributes } = {}) {
+  return svg("text", { x, y, "font-size": size, ...attributes }, text);
+}
+
+/** Words on a small white sign. */
+export function sign(text, { size = 20, fill = "#fff", ...place }) {
+  const height = size * 1.45;
+  const width = Math.max(height, size * (0.62 * `${text}`.length + 0.7));
+  const plate = svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: height / 2, fill });
+  return group({ "stroke-width": 2.5, ...place }, plate, label(text, { size }));
+}
+
+export function mouse(seat, place = {}) {
+  const emblem = art(emblemOf(seat), { y: 29, scale: 0.25, fill: "#fff", "stroke-width": 7 });
+  return group(place, art("mouse", { tint: tintOf(seat) }), emblem);
+}
+
+export function picture(viewBox, attributes, ...drawings) {
+  return svg("svg", { viewBox, "aria-hidden": "true", ...attributes }, drawings);
+}
+
+export function icon(drawing, className = "") {
+  const content = typeof drawing === "string" ? art(drawing) : drawing;
+  return picture("-52 -52 104 104", { class: `icon ${className}` }, content);
+}
+
+/** The name in lettering of our own, with a tail on its y. */
+export function logo() {
+  const letters = svg("path", {
+    d: `M48 20C36 6 10 12 13 30s37 12 37 32S20 84 9 68 M101 42C86 28 68 40 68 57s20 28 34 14
+        M121 37v22c0 24 33 24 33 0V37 M176 77V37m0 20q2-21 22-20 M215 77V37m0 20q2-21 22-20
+        M255 37v18c0 24 32 24 32 0V37v44c0 30-40 24-64 20s-44-2-56 4`,
+    fill: "none",
+  });
+  const stroke = (color, width) =>
+    group({ stroke: color, "stroke-width": width }, letters.cloneNode());
+  return html(
+    "span",
+    { class: "logo", role: "img", "aria-label": "Scurry" },
+    picture("-6 -2 308 120", {}, stroke("#3b2a4a", 22), stroke("#ffc933", 12)),
+  );
+}

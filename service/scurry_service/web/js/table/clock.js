@@ -1,0 +1,38 @@
+// The time left for this turn, or where there is no limit, the time played.
+
+import { icon } from "../art.js";
+import { html } from "../dom.js";
+
+const HURRY_SECONDS = 10;
+
+function digits(seconds) {
+  const two = (number) => `${Math.floor(number) % 60}`.padStart(2, "0");
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60)];
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(seconds)}`;
+}
+
+export class Clock {
+  #words = html("span");
+  element = html("div", { class: "clock", role: "timer" }, icon("clock"), this.#words);
+  #serverLead = 0;
+  #game;
+
+  constructor(signal) {
+    const ticking = setInterval(() => this.#game && this.show(this.#game), 250);
+    signal.addEventListener("abort", () => clearInterval(ticking));
+  }
+
+  setBy(serverTime) {
+    this.#serverLead = Date.parse(serverTime) - Date.now();
+  }
+
+  show(game) {
+    this.#game = game;
+    const now = game.finishTime ? Date.parse(game.finishTime) : Date.now() + this.#serverLead;
+    const left = Math.max(Math.ceil((Date.parse(game.turnDeadline) - now) / 1000), 0);
+    const played = Math.max((now - Date.parse(game.createTime)) / 1000, 0);
+    const words = game.turnDeadline ? `${digits(left)} left` : digits(played);
+    if (this.#words.textContent !== words) this.#words.textContent = words;
+    this.element.classList.toggle("hurry", left <= HURRY_SECONDS);
+  }
+}

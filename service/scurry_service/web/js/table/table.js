@@ -1,0 +1,280 @@
+// One game at the table. Commands go to the server, and only the server's events move anything.
+
+import { call, command } from "../api.js";
+import { button, notify, replace } from "../dom.js";
+import { GAMES } from "../games/index.js";
+import { setSpeed } from "../motion.js";
+import { createGame, unlockBoards } from "../owner.js";
+import { changePass } from "../passes.js";
+import { finishedControls, turnControls, turnTitle, waitingControls } from "./controls.js";
+import { confirmGivingUp, showLinks, showRules } from "./dialogs.js";
+import { follow } from "./feed.js";
+import { Replay } from "./replay.js";
+import { Seating } from "./seating.js";
+import { View } from "./view.js";
+
+// With more moves than this still to show, movement is left out until the table has caught up.
+const LONGEST_BACKLOG = 8;
+
+/** Resolves when the game is over, and rejects if it can no longer be followed. */
+export async function openTable(screen, pass, signal) {
+  const seating = new Seating(pass);
+  const { game, board } = await seating.refresh();
+  signal.throwIfAborted();
+  const table = new Table(seating, game, board, signal);
+  replace(screen, table.view.element);
+  await table.run();
+}
+
+class Table {
+  /** The latest game that has been acted out. */
+  game;
+  /** What a guest has typed so far, which must outlast another guest's arrival. */
+  guestName = "";
+  /** The game on the board: that one, or an earlier version in a replay. */
+  #shown;
+  #events = [];
+  #backlog = [];
+  #acting = false;
+  #odds;
+  #look;
+  #boardMessage;
+  #signal;
+  #oddsButton = button("Odds", () => this.#toggleOdds(), { "aria-pressed": "false" });
+  #giveUpButton = button("Give up", () => this.#offerToResign());
+
+  constructor(seating, game, board, signal) {
+    this.seating = seating;
+    this.game = game;
+    this.#boardMessage = board;
+    this.#signal = signal;
+    const look = (this.#look = GAMES.find(({ kind }) => kind === game.kind));
+    const tools = [
+      button("Rules", () => showRules(look, board[look.field])),
+      this.#oddsButton,
+      button("Share", () => showLinks(seating, this.#waiting)),
+      this.#giveUpButton,
+    ];
+    this.view = new View(look, board[look.field], tools, signal);
+    this.board = this.view.board;
+  }
+
+  get myTurn() {
+    const realDice = this.game.diceSource.mode === "DICE_MODE_CALLER";
+    return !realDice && this.seating.seats.includes(this.game.currentSeat);
+  }
+
+  get #waiting() {
+    return this.game.phase === "PHASE_WAITING";
+  }
+
+  get #finished() {
+    return this.game.phase === "PHASE_FINISHED";
+  }
+
+  async run() {
+    const { seating, view } = this;
+    this.#settle();
+    const updates = follow(
+      this.game.id,
+      () => seating.reader,
+      this.#signal,
+      (connected) => view.showConnected(connected),
+    );
+    for await (const update of updates) {
+      view.clock.setBy(update.serverTime);
+      if (update.events || update.restarted) this.#backlog.push(update);
+      this.#actOutBacklog();
+    }
+  }
+
+  roll() {
+    return this.#move("Roll", {});
+  }
+
+  choose(option) {
+    return this.#move("ResolveSpace", { optionId: option.id });
+  }
+
+  start() {
+    return command("StartGame", { gameId: this.game.id }, this.seating.pass.token).catch(notify);
+  }
+
+  async join() {
+    await this.seating.join(this.guestName);
+    if (!this.#acting) this.#settle();
+  }
+
+  async askForHint() {
+    const { game } = this;
+    const hint = await this.#analyze(game).catch(notify);
+    if (!hint?.options || game !== this.game || this.#acting) return;
+    this.hint = hint;
+    const best = game.options.find(({ id }) => id === hint.options[0].optionId);
+    this.view.log.say(`Hint: ${best.text}.`);
+    this.#showControls();
+  }
+
+  /** The same again. Whoever played elsewhere has to be invited anew. */
+  async rematch() {
+    const { players, kind, settings: { turnTimeout, botDelay, allowHints } = {} } = this.game;
+    const board = this.#boardMessage;
+    const again = ({ name, bot }, seat) =>
+      bot || this.seating.seats.includes(seat) ? { name, bot } : { open: true };
+    try {
+      const offered = (await unlockBoards()).some(({ id }) => id === board.id);
+      await createGame({
+        kind,
+        ...(offered ? { boardId: board.id } : { board }),
+        players: players.map(again),
+        settings: { turnTimeout, botDelay, allowHints },
+      });
+    } catch (error) {
+      notify(error);
+    }
+  }
+
+  async #move(method, fields) {
+    const { id: gameId, etag, currentSeat } = this.game;
+    this.#lockControls(currentSeat);
+    try {
+      const request = { gameId, etag, autoResolve: true, ...fields };
+      await command(method, request, this.seating.tokenOf(currentSeat));
+    } catch (error) {
+      if (error.reason === "ETAG_MISMATCH") return; // The newer game is on its way.
+      notify(error);
+      if (!this.#acting) this.#showControls();
+    }
+  }
+
+  async #actOutBacklog() {
+    if (this.#acting) return;
+    this.#acting = true;
+    let changed = false;
+    try {
+      while (this.#backlog.length > 0 && !this.#signal.aborted) {
+        changed = (await this.#actOut(this.#backlog.shift())) || changed;
+      }
+    } finally {
+      this.#acting = false;
+      setSpeed(1);
+    }
+    if (changed && !this.#signal.aborted) this.#settle();
+  }
+
+  /** Says whether the game moved on: the first messages only bring its past. */
+  async #actOut({ game, events = [], restarted }) {
+    if (restarted) this.#events = [];
+    const news = restarted ? [] : events.filter(({ version }) => version > this.game.version);
+    const past = events.slice(0, events.length - news.length);
+    this.#events = this.#events.concat(events);
+    if (past.length > 0) {
+      this.view.log.show(this.#events.slice(0, this.#events.length - news.length));
+      this.view.die.show(lastDie(past));
+    }
+    if (news.length === 0 && !restarted) return false;
+
+    if (restarted || news.some((event) => event.gameStarted || event.playerSeated)) {
+      await this.seating.refresh().catch(notify);
+    }
+    if (!this.#waiting) this.#lockControls(this.game.currentSeat);
+    const behind = (this.#backlog.at(-1)?.game ?? game).version - this.game.version;
+    setSpeed(behind > LONGEST_BACKLOG ? Infinity : Math.max(1, behind / 2));
+    for (const event of news) {
+      if (this.#signal.aborted) break;
+      if (event.turnStarted && !this.#waiting) this.#lockControls(event.seat);
+      await this.view.play(event);
+    }
+    this.game = game;
+    this.#show(game);
+    return true;
+  }
+
+  /** Shows the latest game, and what can be done in it. */
+  #settle() {
+    const { game, seating } = this;
+    this.hint = undefined;
+    this.replay = this.#finished && new Replay(game.version, (...step) => this.#showPast(...step));
+    this.#show(game);
+    this.#showControls();
+    this.#updateOdds();
+    this.#oddsButton.hidden = this.#waiting || !(game.settings?.allowHints || this.#finished);
+    this.#giveUpButton.hidden = this.#waiting || this.#finished || this.#playingHere().length === 0;
+    document.title = `${this.myTurn ? "Your turn! · " : ""}${this.#look.title} · Scurry`;
+    const names = game.players.filter(({ open }) => !open).map(({ name }) => name);
+    const summary = { title: this.#look.title, names, finished: this.#finished };
+    changePass(seating.pass.id, { summary });
+  }
+
+  #show(game) {
+    this.#shown = game;
+    this.view.element.dataset.version = game.version;
+    this.view.players.show(game, this.seating.seats, this.#odds);
+    this.view.clock.show(this.game);
+    this.view.die.show(lastDie(this.#events, game.version) ?? game.die);
+    this.board.show(game);
+  }
+
+  #showControls() {
+    const controls = this.#waiting
+      ? waitingControls
+      : this.#finished
+        ? finishedControls
+        : turnControls;
+    this.view.showControls(controls(this), this.game.currentSeat);
+    if (this.myTurn && this.game.options) {
+      this.board.offer((option) => this.choose(option), this.hint?.options[0].optionId);
+    }
+  }
+
+  #lockControls(seat) {
+    if (seat === undefined) return;
+    this.board.offer();
+    this.view.players.markTurn(seat);
+    this.view.showControls({ title: turnTitle(this, seat) }, seat);
+  }
+
+  async #showPast(version, stepped) {
+    const { game } = await call("GetGame", { gameId: this.game.id, version }, this.seating.reader);
+    for (const event of stepped ? this.#events : []) {
+      if (event.version === version) await this.view.play(event);
+    }
+    this.view.log.show(this.#events.filter((event) => event.version <= version));
+    this.#show(game);
+    this.#updateOdds();
+  }
+
+  #analyze({ id: gameId, version }) {
+    return call("Analyze", { gameId, version }, this.seating.reader);
+  }
+
+  #toggleOdds() {
+    this.#oddsButton.ariaPressed = this.#oddsButton.ariaPressed !== "true";
+    this.#updateOdds();
+  }
+
+  async #updateOdds() {
+    const game = this.#shown;
+    const wanted = () => this.#oddsButton.ariaPressed === "true" && game.phase !== "PHASE_WAITING";
+    const odds = wanted() ? await this.#analyze(game).catch(notify) : undefined;
+    if (game !== this.#shown) return;
+    this.#odds = wanted() ? odds : undefined;
+    this.view.players.show(game, this.seating.seats, this.#odds);
+  }
+
+  #playingHere() {
+    return this.game.players
+      .map((player, seat) => ({ ...player, seat }))
+      .filter(({ seat, resigned }) => this.seating.seats.includes(seat) && !resigned);
+  }
+
+  #offerToResign() {
+    confirmGivingUp(this.#playingHere(), (seat) =>
+      command("Resign", { gameId: this.game.id }, this.seating.tokenOf(seat)).catch(notify),
+    );
+  }
+}
+
+function lastDie(events, version = Infinity) {
+  return events.findLast((event) => event.dieRolled && event.version <= version)?.dieRolled.die;
+}
