@@ -19,7 +19,7 @@ class Replica:
     def __init__(self, **settings):
         self._settings = settings | {"grpc_address": f"127.0.0.1:{free_port()}"}
         self.proxy = Proxy(self._settings["grpc_address"])
-        self.tracebacks = []
+        self.problems = []
 
     def __enter__(self):
         self.proxy.__enter__()
@@ -28,7 +28,12 @@ class Replica:
 
     def __exit__(self, *_):
         self.proxy.__exit__()
+        self.check_alive()
         self._bury(self.server)
+
+    def check_alive(self):
+        if (code := self.server.process.poll()) is not None:
+            self.problems.append(f"a replica ended by itself, with exit code {code}")
 
     def start_again(self):
         ended, self.server = self.server, Server(**self._settings).start()
@@ -38,7 +43,7 @@ class Replica:
         try:
             server.__exit__()
         except AssertionError as logged:
-            self.tracebacks.append(f"a replica logged {logged}")
+            self.problems.append(f"a replica logged {logged}")
 
 
 class RedisNode(RedisServer):

@@ -22,11 +22,13 @@ class Faults:
         self._crowd = crowd
 
     def kill_replica(self, replica, seconds):
+        replica.check_alive()
         replica.server.kill()
         time.sleep(seconds)
         replica.start_again()
 
     def terminate_replica(self, replica, seconds):
+        replica.check_alive()
         code = replica.server.stop()
         assert code == 0, f"a replica drained with exit code {code}"
         time.sleep(seconds)

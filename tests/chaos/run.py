@@ -79,7 +79,7 @@ async def run(seed, tables, faults, say=lambda line: None):
                 outcomes = await asyncio.gather(*playing, following, return_exceptions=True)
             report.problems += [repr(end) for end in outcomes if isinstance(end, Exception)]
             await audit(crowd, report)
-    report.problems += [line for replica in deployment.replicas for line in replica.tracebacks]
+    report.problems += [line for replica in deployment.replicas for line in replica.problems]
     return report
 
 
@@ -130,6 +130,7 @@ def _inject(faults, deployment, crowd, report, say):
         except Exception as error:
             given_up.set()
             report.problems.append(f"the faults stopped at {fault.kind}: {error!r}")
+            say(report.problems[-1])
 
     with ThreadPoolExecutor(len(lanes)) as threads:
         list(threads.map(work_through, lanes.values()))

@@ -46,9 +46,10 @@ class Proxy:
                     client.close()
                     continue
                 doomed = []
+                for end in (client, server):  # Before either pump can close them.
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    self._sockets.add(end)
                 for ends in ((client, server, False), (server, client, True)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    self._sockets.add(ends[0])
                     threading.Thread(target=self._pump, args=(*ends, doomed), daemon=True).start()
 
     def _pump(self, source, sink, is_reply, doomed):
