@@ -36,15 +36,15 @@ class Awaited:
             return Awaited(result, self.loop)
         return result
 
-    def _run(self, awaitable):
-        async def wait():
-            return await awaitable
-
-        return asyncio.run_coroutine_threadsafe(wait(), self.loop).result()
+    def _run(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result()
 
     def _iterate(self, items):
+        async def step():  # The loop cleans up only after generators that began on its thread.
+            return await anext(items, None)
+
         # No aclose(): an abandoned generator has to clean up as it would after a user's `break`.
-        while (item := self._run(anext(items, None))) is not None:
+        while (item := self._run(step())) is not None:
             yield item
 
 

@@ -68,7 +68,7 @@ def test_an_unknown_board_gets_the_valid_choices():
 
 
 def test_a_fair_board_gets_no_warning():
-    result = board("check", ROOT / "examples/boards/garden.toml", "--games", 300, "--strict")
+    result = board("check", "mouse-trap", "--games", 300, "--strict")
     assert (result.exit_code, "Warning" in result.stdout) == (0, False)
 
 
@@ -84,3 +84,9 @@ def test_a_board_that_nobody_can_win_is_said_to_hit_the_turn_limit():
     result = check(no_cheese, "--games", 5, "--strict")
     assert result.exit_code == 1
     assert "with 4 players, 5 of 5 games hit the limit of 2,000 turns" in result.stdout
+
+
+def test_a_board_file_is_drawn_with_its_own_spaces():
+    Path("mine.yaml").write_text(DOCUMENTED[0])
+    drawn = board("show", "mine.yaml").stdout
+    assert sorted(re.findall(r"to (\d+) *│", drawn)) == ["3", "8"]  # The ends of its tunnel.

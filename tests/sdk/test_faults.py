@@ -167,10 +167,14 @@ def test_a_watch_that_is_left_is_cancelled(connect, strict_server):
 
 def test_calls_go_round_all_the_addresses_of_a_target(target, strict_server):
     with scurry.Client(f"ipv4:{target},{strict_server.target}") as client:
-        for server in (target, strict_server.target):
-            with scurry.Client(server) as direct:
-                game = direct.create_game("viva-topo", PLAYERS)
-            wait_until(lambda: game.id in [found.id for found in client.list_games()])  # noqa: B023
+        at_strict_server = set()
+
+        def has_reached_both():
+            game = client.create_game("viva-topo", PLAYERS)
+            at_strict_server.add(game.id in strict_server.log_text())
+            return len(at_strict_server) == 2
+
+        wait_until(has_reached_both)
 
 
 def test_with_no_server_a_call_ends_at_its_timeout_and_names_the_address(connect):

@@ -11,6 +11,8 @@ from scurry import v1
 from scurry._boards import BoardFile, is_path
 from scurry._words import printable
 from scurry_service.analysis.simulation import MAX_GAMES, Simulation
+from scurry_service.cli.drawing import draw_board
+from scurry_service.cli.screen import console
 from scurry_service.games.boards import Boards
 from scurry_service.refusal import Refusal
 from scurry_service.rules import catalog
@@ -53,6 +55,13 @@ def board() -> None:
 
     BOARD is a YAML, JSON or TOML file, or else mouse-trap or viva-topo.
     """
+
+
+@board.command()
+@click.argument("source", metavar="BOARD")
+def show(source: str) -> None:
+    """Draw a board."""
+    console().print(draw_board(load_ruleset(source).board))
 
 
 @board.command()
