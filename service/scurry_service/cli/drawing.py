@@ -124,21 +124,32 @@ def _viva_topo(board: v1.VivaTopoBoard, pieces: _Pieces) -> Track:
     paradise = Text("PARADISE", "bold black on green")
     boxes.append(pieces.box(paradise, None, at[v1.PLACE_PARADISE, 0], width))
 
-    def cheese(place: str, left: int, slices: int, seats: Sequence[int]) -> Text:
-        stock = f"{left} x {counted(slices, 'slice')}"
-        return Text.assemble(f"{place:9} {stock:13} ", pieces.mice(seats))
-
-    left = position.house_pieces or [house.pieces for house in board.houses]
-    stocks = [
-        cheese(f"House {n}", left[n - 1], house.slices, at[v1.PLACE_HOUSE, n])
-        for n, house in enumerate(board.houses, 1)
-    ]
-    in_paradise = position.paradise_pieces if position.families else board.paradise.pieces
-    stocks.append(cheese("Paradise", in_paradise, board.paradise.slices, at[v1.PLACE_PARADISE, 0]))
     caught = Counter(at[v1.PLACE_CAUGHT, 0])
     losses = [f"{caught[s]} caught" if caught[s] else "" for s in range(len(position.families))]
-    notes = [[*stocks, Text(_cat_note(board, pieces.game))], pieces.scores("slice", losses)]
-    return Track(boxes, width, notes)
+    housed = [pieces.mice(at[v1.PLACE_HOUSE, n + 1], 8) for n in range(len(board.houses))]
+    facts = [*_cheese(board, position, housed), Text(_cat_note(board, pieces.game))]
+    return Track(boxes, width, [facts, pieces.scores("slice", losses)])
+
+
+def _cheese(
+    board: v1.VivaTopoBoard, position: v1.VivaTopoPosition, housed: Sequence[Text]
+) -> list[Text]:
+    """What is left and who is inside, in two columns."""
+    left = position.house_pieces or [house.pieces for house in board.houses]
+    in_paradise = position.paradise_pieces if position.families else board.paradise.pieces
+    entries = [
+        *(
+            Text.assemble(f"House {n + 1:<2} {left[n]} x {house.slices} ", housed[n])
+            for n, house in enumerate(board.houses)
+        ),
+        Text(f"Paradise {in_paradise} x {board.paradise.slices}"),
+        Text("(pieces x slices)", "dim"),
+        Text(),
+    ]
+    return [
+        Text.assemble(first, " " * max(25 - len(first), 1), second)
+        for first, second in zip(entries[::2], entries[1::2], strict=False)
+    ]
 
 
 def _cat_note(board: v1.VivaTopoBoard, game: v1.Game) -> str:

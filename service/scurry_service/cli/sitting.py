@@ -109,10 +109,10 @@ class Sitting:
         self._odds = {option.option_id: option.win_probability for option in analysis.options}
         odds = zip(game.players, analysis.win_probabilities, strict=True)
         chances = ", ".join(f"{player.name} {chance:.0%}" for player, chance in odds)
-        self._notice = f"{'Exact' if analysis.exact else 'Estimated'} chances to win: {chances}."
+        self._notice = f"{'Exact' if analysis.exact else 'Rough'} odds: {chances}."
         for number, option in enumerate(game.options, 1):
             if option.id == analysis.options[0].option_id:
-                self._notice += f" Best is {number}."
+                self._notice += f" Best: [{number}]"
         self._notice = printable(self._notice)
 
     def _can_hint(self) -> bool:

@@ -42,12 +42,13 @@ class Track:
         inside: list[Text] = []
         while ring and below and width >= 24:
             lines = [line for note in below[0] for line in note.wrap(console, width)]
-            if len(inside) + len(lines) > height:
+            spare = height - len(inside) - len(lines)
+            if spare < 0:
                 break
-            inside += [*lines, Text()]
+            inside += [Text(), *lines] if inside and spare else lines
             del below[0]
-        top = _STEP + 1 + (height - len(inside) + 1) // 2
-        texts |= {(top + number, stride + 2): line for number, line in enumerate(inside[:-1])}
+        top = _STEP + 1 + (height - len(inside)) // 2
+        texts |= {(top + number, stride + 2): line for number, line in enumerate(inside)}
 
         joints = _ASCII_JOINTS if options.ascii_only else _JOINTS
         yield from _paint(_borders(spots, stride), texts, joints)

@@ -1,0 +1,79 @@
+import io
+import random
+import re
+
+import pytest
+from rich.cells import cell_len
+from rich.console import Console
+
+from scurry import v1
+from scurry_service.cli.drawing import draw_board
+from tests.support.playing import KINDS
+from tests.support.random_boards import random_board
+
+
+def draw(board, game=None, width=80, encoding="utf-8"):
+    file = io.TextIOWrapper(io.BytesIO(), encoding)
+    Console(file=file, width=width, force_terminal=False).print(draw_board(board, game))
+    file.seek(0)
+    return file.read()
+
+
+def boxes(picture):
+    """Each numbered box's label and mice, by its number."""
+    lines, found = picture.splitlines(), {}
+    for above, line in zip(lines[1::3], lines[2::3], strict=False):
+        for box in re.finditer(r"(?<=│)(\d+) *([A-Z\d]*)(?=│)", line):
+            found[int(box[1])] = (above[box.start() : box.end()].strip(), box[2])
+    return found
+
+
+def test_mouse_trap_shows_each_space_and_who_is_on_it(client):
+    game = client.create_game("mouse-trap", ["Ada", "Bob", "Cy"], dice="caller")
+    game.roll(6, auto_resolve=True)
+    picture = draw(game.board, game.state)
+    spaces = boxes(picture)
+    assert (spaces[0], spaces[6]) == (("START", "BC"), ("+wedge", "A"))
+    assert [spaces[n][0] for n in (2, 4, 17)] == ["DANGER", "to 17", "to 4"]
+    assert re.search(r"A Ada +2 wedges", picture)
+    assert "> B Bob" in picture
+
+
+def test_viva_topo_shows_the_cat_the_houses_and_the_cheese(client):
+    game = client.create_game("viva-topo", ["Ann", "Abe"], dice="caller")
+    for pips, option in ((5, "house:0:1"), (3, "move:0:3")):
+        game.roll(pips)
+        game.resolve(option)
+    picture = draw(game.board, game.state)
+    assert (boxes(picture)[3], boxes(picture)[11]) == (("house 1", "B"), ("=^.^=", ""))
+    assert "House 1  3 x 1 A " in picture
+    assert "AAAABBBB" in picture
+
+
+@pytest.mark.parametrize("width", [40, 80, 200])
+@pytest.mark.parametrize("kind", KINDS)
+def test_any_board_has_all_its_spaces_within_the_width(client, kind, width):
+    for seed in range(8):
+        game = client.create_game(
+            None, ["Ada", "Bob"], board=random_board(kind, random.Random(seed))
+        )
+        board = game.board
+        numbers = range(len(board.mouse_trap.spaces)) or range(1, board.viva_topo.track_length + 1)
+        for state in (game.state, None):
+            picture = draw(board, state, width)
+            assert sorted(boxes(picture)) == list(numbers), picture
+            assert max(map(cell_len, picture.splitlines())) <= width
+
+
+def test_four_mice_fit_beside_a_number_of_three_digits(client):
+    board = client.get_board("mouse-trap")
+    board.id = "long"
+    board.mouse_trap.spaces.extend([v1.MouseTrapBoard.Space(kind=v1.SPACE_KIND_PLAIN)] * 172)
+    state = client.create_game(None, ["Ada", "Bob", "Cy", "Dee"], board=board).state
+    for mouse in state.position.mouse_trap.mice:
+        mouse.space = 199
+    assert boxes(draw(board, state))[199] == ("", "ABCD")
+
+
+def test_a_terminal_without_unicode_gets_plain_lines(client):
+    assert "+------+" in draw(client.get_board("mouse-trap"), encoding="ascii")
