@@ -19,6 +19,8 @@ PACKAGES = {
     "grpcurl": ("grpcurl", None),
     "curl": ("curl", "curl"),
     "chromium": (None, "chromium"),
+    "node": ("nodejs", None),
+    "npm": ("nodejs", None),
     "docker-compose": ("docker-compose", None),
     "etcd": ("etcd", "etcd-server"),
     "helm": ("kubernetes-helm", None),
