@@ -13,7 +13,7 @@ test: .venv/.dev ## Run the tests, on a real Redis.
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore tests/deploy
 
 test-deploy: .venv/.dev ## Test the image's steps and the chart, on a real Kubernetes API server.
-	$(BIN)/pytest --timeout 600 tests/deploy
+	GRPC_ENABLE_FORK_SUPPORT=0 $(BIN)/pytest --timeout 600 tests/deploy
 
 lint: .venv/.dev .tools/.protoc ## Check style, types, imports and the protos.
 	$(BIN)/ruff check .
