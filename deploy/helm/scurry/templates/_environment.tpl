@@ -1,0 +1,55 @@
+{{/* The server's variables. */}}
+{{- define "scurry.environment" -}}
+{{- $host := .Values.bindAddress | replace "::" "[::]" -}}
+{{- $set := dict
+  "grpcAddress" (print $host ":50051")
+  "httpAddress" (print $host ":8080")
+  "metricsAddress" (print $host ":9090")
+  "shutdownGrace" (printf "%ds" (int .Values.rollout.shutdownGraceSeconds))
+-}}
+{{- if .Values.auth.allowAnonymous }}
+{{- $_ := set $set "allowAnonymous" true }}
+{{- else }}
+{{- $_ := set $set "apiKeysFile" "/etc/scurry/keys/api-keys" }}
+{{- end }}
+{{- if .Values.tls.existingSecret }}
+{{- $_ := set $set "tlsCertFile" "/etc/scurry/tls/tls.crt" }}
+{{- $_ := set $set "tlsKeyFile" "/etc/scurry/tls/tls.key" }}
+{{- end }}
+{{- if .Values.tls.clientCASecret }}
+{{- $_ := set $set "tlsClientCaFile" "/etc/scurry/client-ca/ca.crt" }}
+{{- end }}
+{{- if .Values.boards }}
+{{- $_ := set $set "boardsDir" "/etc/scurry/boards" }}
+{{- end }}
+
+{{- $external := .Values.externalRedis }}
+{{- if eq (include "scurry.store" .) "bundled" }}
+{{- $_ := set $set "redisUrl" (printf "redis://%s-redis:6379" (include "scurry.name" .)) }}
+- name: SCURRY_REDIS_PASSWORD
+  {{- include "scurry.redisPassword" . | nindent 2 }}
+{{- else if $external.url }}
+{{- $_ := set $set "redisUrl" $external.url }}
+{{- end }}
+{{- if $external.existingSecret }}
+- name: SCURRY_REDIS_{{ empty $external.url | ternary "URL" "PASSWORD" }}
+  valueFrom:
+    secretKeyRef:
+      name: {{ $external.existingSecret | quote }}
+      key: {{ empty $external.url | ternary $external.urlKey $external.passwordKey | quote }}
+{{- end }}
+
+{{- range $name, $value := merge $set .Values.settings }}
+- name: SCURRY_{{ snakecase $name | upper }}
+  {{- if kindIs "slice" $value }}
+  value: {{ join "," $value | quote }}
+  {{- else if kindIs "float64" $value }}{{/* Or a million would be 1e+06. */}}
+  value: {{ int64 $value | quote }}
+  {{- else }}
+  value: {{ quote $value }}
+  {{- end }}
+{{- end }}
+{{- with .Values.extraEnv }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}

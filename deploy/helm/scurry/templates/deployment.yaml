@@ -1,0 +1,115 @@
+{{- $server := list . "server" }}
+{{- $secrets := dict "tls" .Values.tls.existingSecret "client-ca" .Values.tls.clientCASecret "redis-tls" .Values.externalRedis.tlsSecret }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "scurry.metadata" (list . "server" "") | nindent 2 }}
+spec:
+  {{- if not .Values.autoscaling.enabled }}
+  replicas: {{ .Values.replicaCount }}
+  {{- end }}
+  minReadySeconds: {{ .Values.rollout.minReadySeconds }}
+  strategy:
+    {{- if eq (include "scurry.store" .) "memory" }}
+    type: Recreate # Two pods would each have games of their own.
+    {{- else }}
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- end }}
+  selector:
+    matchLabels:
+      {{- include "scurry.selector" $server | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "scurry.labels" $server | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      annotations:
+        checksum/boards: {{ toJson .Values.boards | sha256sum | quote }} # They are read at start.
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      {{- include "scurry.podBasics" . | nindent 6 }}
+      {{- include "scurry.given" (list .Values "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints") | nindent 6 }}
+      {{- if not .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash] # Pods that an update is about to remove do not count.
+          labelSelector:
+            matchLabels:
+              {{- include "scurry.selector" $server | nindent 14 }}
+        {{- end }}
+      {{- end }}
+      # The pause, the drain, and time to send the last spans.
+      terminationGracePeriodSeconds: {{ add .Values.rollout.drainDelaySeconds .Values.rollout.shutdownGraceSeconds 10 }}
+      containers:
+        - name: scurry
+          image: {{ include "scurry.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command: [scurry]
+          args: [serve]
+          env:
+            {{- include "scurry.environment" . | trim | nindent 12 }}
+          ports:
+            - {name: grpc, containerPort: 50051}
+            - {name: http, containerPort: 8080}
+            - {name: metrics, containerPort: 9090}
+          # The metrics port is always plain, and only /readyz depends on Redis.
+          startupProbe:
+            httpGet: {path: /livez, port: metrics}
+            periodSeconds: 1
+            timeoutSeconds: 3
+            failureThreshold: 120
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 3
+            failureThreshold: 3
+          livenessProbe:
+            httpGet: {path: /livez, port: metrics}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 3
+          lifecycle:
+            preStop:
+              exec:
+                command: [sleep, {{ .Values.rollout.drainDelaySeconds | quote }}]
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            {{- toYaml .Values.securityContext | nindent 12 }}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            {{- if not .Values.auth.allowAnonymous }}
+            - {name: keys, mountPath: /etc/scurry/keys, readOnly: true}
+            {{- end }}
+            {{- if .Values.boards }}
+            - {name: boards, mountPath: /etc/scurry/boards, readOnly: true}
+            {{- end }}
+            {{- range $volume, $secret := $secrets }}
+            {{- if $secret }}
+            - {name: {{ $volume }}, mountPath: /etc/scurry/{{ $volume }}, readOnly: true}
+            {{- end }}
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+      volumes:
+        - {name: tmp, emptyDir: {sizeLimit: 64Mi}}
+        {{- if not .Values.auth.allowAnonymous }}
+        {{- include "scurry.keysVolume" . | nindent 8 }}
+        {{- end }}
+        {{- if .Values.boards }}
+        - {name: boards, configMap: {name: {{ include "scurry.name" . }}-boards}}
+        {{- end }}
+        {{- range $volume, $secret := $secrets }}
+        {{- if $secret }}
+        - {name: {{ $volume }}, secret: {secretName: {{ quote $secret }}, defaultMode: 0440}}
+        {{- end }}
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}

@@ -1,0 +1,37 @@
+{{- $name := include "scurry.name" . }}
+{{- with .Values.monitoring }}
+{{- if .serviceMonitor.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  {{- merge (include "scurry.metadata" (list $ "server" "") | fromYaml) (pick .serviceMonitor "labels") | toYaml | nindent 2 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "scurry.selector" (list $ "headless") | nindent 6 }}
+  endpoints:
+    - port: metrics
+      interval: {{ .serviceMonitor.interval }}
+      relabelings:
+        - {action: replace, targetLabel: job, replacement: {{ $name }}}
+{{- end }}
+{{- if .alerts.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- merge (include "scurry.metadata" (list $ "server" "") | fromYaml) (pick .alerts "labels") | toYaml | nindent 2 }}
+spec:
+  {{- $.Files.Get "files/alerts.yaml" | replace `job="scurry"` (printf `job=%q, namespace=%q` $name $.Release.Namespace) | nindent 2 }}
+{{- end }}
+{{- if .dashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- merge (include "scurry.metadata" (list $ "server" "-dashboard") | fromYaml) (pick .dashboard "labels") | toYaml | nindent 2 }}
+data:
+  scurry.json: |
+    {{- $.Files.Get "files/dashboard.json" | nindent 4 }}
+{{- end }}
+{{- end }}
