@@ -1,0 +1,178 @@
+import json
+import subprocess
+import sys
+import urllib.request
+
+import pytest
+
+import scurry
+from tests.support.playing import create
+from tests.support.redis_servers import RedisServer
+from tests.support.servers import SERVE, BareApi, Server, environment, refusal
+from tests.support.waiting import wait_until
+from tests.telemetry.receiver import Receiver
+
+KEY = "a-secret-key"
+TRACE, PARENT = "4b" * 16, "f0" * 8
+
+# A process of its own, as a tracer provider can be set only once.
+CALLER = """
+import scurry
+from opentelemetry import trace
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider, export
+
+provider = TracerProvider()
+provider.add_span_processor(export.BatchSpanProcessor(OTLPSpanExporter()))
+trace.set_tracer_provider(provider)
+with scurry.Client() as client, provider.get_tracer("app").start_as_current_span("click"):
+    client.create_game("viva-topo", ["Ada", "Bob"], game_id="traced").roll()
+"""
+
+
+@pytest.fixture(scope="module")
+def receiver():
+    with Receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture(autouse=True)
+def _forget_spans(receiver):
+    receiver.spans.clear()
+
+
+@pytest.fixture(scope="module")
+def traced(receiver, redis_url, run_prefix):
+    settings = {"redis_url": redis_url, "redis_prefix": f"{run_prefix}-traced"}
+    with Server(http=True, env=receiver.variables(), api_keys=f"ada:{KEY}", **settings) as server:
+        yield server
+
+
+def span_of(receiver, name, game_id):
+    return wait_until(
+        lambda: [
+            span
+            for span in receiver.spans
+            if (span.name, span.attributes.get("scurry.game_id")) == (name, game_id)
+        ]
+    )[0]
+
+
+def test_one_trace_runs_from_the_sdk_through_the_service_to_redis(traced, receiver):
+    variables = environment(target=traced.target, token=KEY) | receiver.variables()
+    variables["OTEL_SERVICE_NAME"] = "app"
+    subprocess.run([sys.executable, "-c", CALLER], env=variables, check=True)
+
+    click = receiver.wait_for(name="click")
+    call = receiver.wait_for(service="app", name="Roll", parent=click.id)
+    served = receiver.wait_for(service="scurry", name="Roll", parent=call.id)
+    commit = receiver.wait_for(name="redis commit", parent=served.id)
+    assert commit.trace == click.trace
+    assert commit.attributes["db.system.name"] == "redis"
+    assert served.attributes["scurry.owner"] == "ada"
+    assert served.attributes["scurry.game_id"] == "traced"
+    assert click.trace in [line["trace_id"] for line in traced.logs("call")]
+    assert not any(KEY in span.text for span in receiver.spans)
+
+
+def test_a_trace_that_begins_at_the_server_is_named_in_the_log(traced, receiver):
+    game = create(traced.api.using(KEY)).game
+    [line] = [line for line in traced.logs("call") if line["game"] == game.id]
+    assert span_of(receiver, "CreateGame", game.id).trace == line["trace_id"]
+
+
+def test_http_calls_continue_the_callers_trace(traced, receiver):
+    headers = {
+        "authorization": f"Bearer {KEY}",
+        "content-type": "application/json",
+        "traceparent": f"00-{TRACE}-{PARENT}-01",
+    }
+    url = f"{traced.http_url}/scurry.v1.GameService/ListGames"
+    with urllib.request.urlopen(urllib.request.Request(url, b"{}", headers)) as response:
+        json.load(response)
+    assert receiver.wait_for(name="ListGames", trace=TRACE).parent == PARENT
+
+
+def test_a_trace_that_the_caller_does_not_sample_sends_nothing(traced, receiver):
+    unsampled = BareApi(traced.target, KEY)
+    unsampled.metadata.append(("traceparent", f"00-{TRACE}-{PARENT}-00"))
+    create(unsampled)
+    span_of(receiver, "CreateGame", create(traced.api.using(KEY)).game.id)
+    assert TRACE not in {span.trace for span in receiver.spans}
+
+
+def test_the_calls_of_a_batch_are_its_children(traced, receiver):
+    with scurry.Client(traced.target, token=KEY) as client:
+        batch = client.batch()
+        for _ in range(2):
+            batch.add(client.create_game, "mouse-trap", ["Ada", "Bob"])
+        batch.run()
+    assert receiver.children(receiver.wait_for(name="RunBatch")) == ["CreateGame"] * 2
+
+
+def test_each_move_on_play_is_a_trace_of_its_own_linked_to_the_stream(traced, receiver):
+    with scurry.Client(traced.target, token=KEY, multiplex=True) as client:
+        game = client.create_game("mouse-trap", ["Ada", "Bob"])
+        game.roll()
+    roll, stream = span_of(receiver, "Roll", game.id), receiver.wait_for(name="Play")
+    assert (roll.parent, roll.links) == ("", [stream.id])
+    assert "redis commit" in receiver.children(roll)
+    assert roll.trace in [line["trace_id"] for line in traced.logs("call")]
+
+
+def test_a_watch_is_one_span_however_long_it_lasts(traced, receiver):
+    api = traced.api.using(KEY)
+    game = create(api).game
+    watch = api.WatchGame(game_id=game.id)
+    next(watch)
+    api.Roll(game_id=game.id)
+    next(watch)
+    watch.cancel()
+    assert receiver.children(span_of(receiver, "WatchGame", game.id)) == []
+
+
+def test_only_the_servers_own_faults_mark_a_span_as_failed(serve, receiver):
+    with RedisServer() as redis:
+        server = serve(env=receiver.variables(), redis_url=redis.url)
+        refusal(server.api.GetGame, game_id="absent")
+    refusal(server.api.GetGame, game_id="unreachable")
+    spans = [span_of(receiver, "GetGame", game_id) for game_id in ("absent", "unreachable")]
+    assert [(span.failed, span.attributes["scurry.reason"]) for span in spans] == [
+        (False, "GAME_NOT_FOUND"),
+        (True, "STORE_UNAVAILABLE"),
+    ]
+
+
+def test_the_last_spans_are_sent_on_shutdown_and_over_grpc_too(serve, receiver):
+    variables = {"OTEL_BSP_SCHEDULE_DELAY": "600000", "OTEL_SERVICE_NAME": "tables"}
+    server = serve(env=receiver.variables("grpc") | variables)
+    create(server.api)
+    assert server.stop() == 0
+    assert [span.name for span in receiver.spans if span.service == "tables"] == ["CreateGame"]
+
+
+def test_tracing_that_is_disabled_loads_none_of_its_code(serve, receiver):
+    variables = {"OTEL_SDK_DISABLED": "true", "PYTHONPROFILEIMPORTTIME": "1"}
+    server = serve(env=receiver.variables() | variables)
+    create(server.api)
+    assert "scurry_service.telemetry.tracing" in server.log_text()
+    assert "scurry_service.telemetry.spans" not in server.log_text()
+
+
+def test_a_protocol_that_is_not_supported_is_refused_by_name(receiver):
+    variables = environment(grpc_address="127.0.0.1:0", http_address="off") | receiver.variables()
+    variables["OTEL_EXPORTER_OTLP_PROTOCOL"] = "http/json"
+    done = subprocess.run(SERVE, env=variables, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1
+    assert done.stderr == (
+        "Error: OTEL_EXPORTER_OTLP_PROTOCOL must be grpc or http/protobuf, not 'http/json'\n"
+    )
+
+
+def test_without_the_extra_it_says_so_and_serves(serve, receiver, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys; sys.modules['opentelemetry.sdk'] = None"
+    )
+    server = serve(env=receiver.variables() | {"PYTHONPATH": str(tmp_path)})
+    assert create(server.api).game.version == 1
+    assert server.log_text().count("scurry[otel]") == 1
