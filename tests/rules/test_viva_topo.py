@@ -107,3 +107,14 @@ def test_a_mouse_walks_to_the_nearest_entrance_of_its_house():
     events = viva_topo([[6], [2]]).roll(5).resolve("house:6:2").take_events()
     (move,) = [event.mouse_moved for event in events if event.HasField("mouse_moved")]
     assert (list(move.path), move.house, move.HasField("to_space")) == ([7, 8], 2, False)
+
+
+def test_the_longest_track_plays_like_any_other():
+    changes = {"track_length": 200, "cat_route": [62, 65], "setups": [{"players": 2, "mice": 1}]}
+    table = viva_topo([[200, 62, 63, 0], [64, 128]], cat_step=0, **changes).roll(1)
+    assert table.option_ids == ["move:0:1", "move:62:63", "move:63:64", "paradise:200", "pass"]
+    table.resolve("move:62:63")
+    assert (spots(table, 0), spots(table, 1)) == (
+        [200, "caught", "caught", "start"],
+        ["caught", 128],
+    )

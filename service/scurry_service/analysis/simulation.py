@@ -59,7 +59,7 @@ class Simulation:
         }
         players = [by_bot[bot] for bot in self.bots]
         tally = Tally(seats)
-        while blocks and time.monotonic() < deadline:
+        while blocks and (time.monotonic() < deadline or not tally.games):
             luck = Random(f"{blocks[0]}:{self.seed!a}").random
             for _ in range(min(self.block_size, self.game_count - blocks[0])):
                 match = ruleset.set_up(seats)
