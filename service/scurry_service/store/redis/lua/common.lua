@@ -13,6 +13,10 @@
 -- Times are in microseconds, but for Redis's own expiry.
 local base, name = KEYS[1]:match('^(.-}:)%a+:?(.*)$')
 
+-- While a Cluster moves this slot, touching a key that is not here fails the script, and what it
+-- has written stays. This key never exists, so the failure comes before any write.
+redis.call('EXISTS', base .. 'never')
+
 local function now()
   local time = redis.call('TIME')
   return time[1] * 1000000 + time[2]
