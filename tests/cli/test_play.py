@@ -61,7 +61,7 @@ def test_four_players_fit_the_screen_and_a_closed_input_says_how_to_resume(termi
     names = "Ada,Bob,Cy,Dee"
     child = terminal("play", "viva-topo", "--players", names, target=memory_server.target)
     shown = next_picture(child)
-    assert "\x1b[1;30;106mA4" in child.before
+    assert "\x1b[1;38;5;16;106mA4" in child.before
     for _ in range(12):
         assert len(shown.splitlines()) <= 24
         assert max(map(len, shown.splitlines())) <= 80
@@ -111,14 +111,16 @@ def test_a_slip_of_the_finger_changes_nothing(run, client):
 
 def test_a_hint_gives_the_odds_and_the_best_option(run):
     result = run("play", "mouse-trap", "--real-dice", "--players", "Ada,Bob,Cy", keys="3\nh\n")
-    assert re.search(r"odds: Ada \d+%, Bob \d+%, Cy \d+%\. Best: \[[123]\]", result.stdout)
+    assert re.search(
+        r"Odds, to within \d+%: Ada \d+%, Bob \d+%, Cy \d+%\. Best: \[[123]\]", result.stdout
+    )
     assert re.search(r"\[3\] Pass \(\d+%\)", result.stdout)
 
 
 def test_a_game_without_hints_gives_none(run):
     result = run("play", "viva-topo", "--no-hints", keys="h\n")
     assert "hint" not in result.stdout
-    assert "odds" not in result.stdout
+    assert "Odds" not in result.stdout
 
 
 def test_a_seat_token_plays_its_own_seat_and_waits_for_the_timer(run, client):

@@ -13,7 +13,7 @@ from scurry_service.cli.track import Box, Track
 _SEAT_COLORS = ("bright_cyan", "bright_magenta", "bright_green", "bright_yellow")
 _TUNNEL_COLORS = ("dark_orange", "dark_cyan", "hot_pink", "grey70")
 _CAT, _CAT_STYLE = "=^.^=", "bold bright_white on red"
-_CHEESE, _START = "black on yellow", "bold black on white"
+_CHEESE, _START = "black on yellow", "bold grey0 on white"
 _SPACES = {
     v1.SPACE_KIND_START: ("START", _START),
     v1.SPACE_KIND_PLAIN: ("", "on purple4"),
@@ -51,7 +51,7 @@ class _Pieces:
                 letter *= count
             elif 2 * len(counts) <= room:
                 letter += str(count)
-            text.append(letter, f"bold black on {_SEAT_COLORS[seat]}")
+            text.append(letter, f"bold grey0 on {_SEAT_COLORS[seat]}")
         return text
 
     def box(self, label: Text, number: int | None, seats: Sequence[int], width: int) -> Box:
@@ -121,7 +121,7 @@ def _viva_topo(board: v1.VivaTopoBoard, pieces: _Pieces) -> Track:
             door = f"H{doors[space]}".rjust(3) if space in doors else ""
             label = Text(_CAT + door, _CAT_STYLE)
         boxes.append(pieces.box(label, space, at[v1.PLACE_TRACK, space], width))
-    paradise = Text("PARADISE", "bold black on green")
+    paradise = Text("PARADISE", "bold grey0 on green")
     boxes.append(pieces.box(paradise, None, at[v1.PLACE_PARADISE, 0], width))
 
     caught = Counter(at[v1.PLACE_CAUGHT, 0])

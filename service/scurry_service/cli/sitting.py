@@ -105,11 +105,12 @@ class Sitting:
 
     def _hint(self) -> None:
         game = self._game
-        analysis = game.analyze()
+        analysis = game.analyze(budget=1)
         self._odds = {option.option_id: option.win_probability for option in analysis.options}
         odds = zip(game.players, analysis.win_probabilities, strict=True)
         chances = ", ".join(f"{player.name} {chance:.0%}" for player, chance in odds)
-        self._notice = f"{'Exact' if analysis.exact else 'Rough'} odds: {chances}."
+        doubt = f"to within {2 * max(analysis.standard_errors, default=0):.0%}"
+        self._notice = f"Odds, {'exactly' if analysis.exact else doubt}: {chances}."
         for number, option in enumerate(game.options, 1):
             if option.id == analysis.options[0].option_id:
                 self._notice += f" Best: [{number}]"

@@ -57,11 +57,12 @@ class Track:
 
 
 def _ring(count: int, most_columns: int) -> list[Spot]:
-    """Clockwise from the top left, as flat as fits; empty if no ring will do."""
+    """Clockwise from the top left, or empty if no ring will do."""
     half = (count + 5) // 2  # Its rows and its columns, added.
-    rows = max(min(5, half // 2), half - most_columns)
+    # Five rows leave room for the notes, but only a ring of eight columns is wide enough for them.
+    rows = max(5 if half >= 5 + 8 else 3, half - most_columns)
     columns = half - rows
-    if rows > _TALLEST_RING or columns < 2 or rows < 3:
+    if rows > _TALLEST_RING or columns < 2:
         return []
     return [
         *((0, column) for column in range(columns - 1)),
