@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
 from scurry import v1
 from scurry_service.api.dispatch import Dispatcher, Session
@@ -30,8 +30,10 @@ def lane_of(session: Session, call: v1.Call) -> Hashable:
     return getattr(call, kind).game_id if kind else None
 
 
-async def carry(dispatcher: Dispatcher, session: Session, call: v1.Call) -> v1.CallResult:
-    kind = call.WhichOneof("kind")
+async def carry(
+    dispatcher: Dispatcher, session: Session, call: v1.Call, result: v1.CallResult
+) -> None:
+    result.tag, kind = call.tag, call.WhichOneof("kind")
     try:
         if kind is None:
             raise invalid([("kind", "must be set, to the request that this call carries")])
@@ -39,37 +41,30 @@ async def carry(dispatcher: Dispatcher, session: Session, call: v1.Call) -> v1.C
         with Observation(method.name, session.trace_id) as seen:
             response = await dispatcher.run(session.caller, method, getattr(call, kind), seen)
     except Exception as error:
-        return v1.CallResult(tag=call.tag, error=status_of(error))
-    return v1.CallResult(tag=call.tag, **{kind: response})  # type: ignore[arg-type]
+        result.error.CopyFrom(status_of(error))
+    else:
+        getattr(result, kind).CopyFrom(response)
 
 
 async def run_batch(
     dispatcher: Dispatcher, session: Session, request: v1.RunBatchRequest
 ) -> v1.RunBatchResponse:
     """Runs in waves of as many calls as are sure to fit, since a result cannot be taken back."""
+
+    async def run_lane(lane: list[tuple[v1.Call, v1.CallResult]]) -> None:
+        for call, result in lane:
+            await carry(dispatcher, session, call, result)
+
     calls = request.calls[:]
     response, size = v1.RunBatchResponse(), 0
     while calls and (room := (_ANSWER_BYTES - size) // _RESULT_BYTES):
         wave, calls = calls[:room], calls[room:]
-        results = await _run_wave(dispatcher, session, wave)
-        response.results.extend(results)
+        lanes = defaultdict(list)
+        for call in wave:
+            lanes[lane_of(session, call)].append((call, response.results.add()))
+        await asyncio.gather(*map(run_lane, lanes.values()))
         if calls:
-            size += sum(result.ByteSize() + 4 for result in results)
-    response.results.extend(v1.CallResult(tag=call.tag, error=_NO_ROOM) for call in calls)
+            size += sum(result.ByteSize() + 4 for result in response.results[-room:])
+    for call in calls:
+        response.results.add(tag=call.tag, error=_NO_ROOM)
     return response
-
-
-async def _run_wave(
-    dispatcher: Dispatcher, session: Session, calls: Sequence[v1.Call]
-) -> list[v1.CallResult]:
-    results: dict[int, v1.CallResult] = {}
-    lanes = defaultdict(list)
-    for index, call in enumerate(calls):
-        lanes[lane_of(session, call)].append(index)
-
-    async def run_lane(indexes: list[int]) -> None:
-        for index in indexes:
-            results[index] = await carry(dispatcher, session, calls[index])
-
-    await asyncio.gather(*map(run_lane, lanes.values()))
-    return [results[index] for index in range(len(calls))]

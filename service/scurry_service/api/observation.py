@@ -4,17 +4,16 @@ import asyncio
 import time
 from functools import cache
 from types import TracebackType
-from typing import Self
+from typing import Self, cast
 
 import structlog
 from google.rpc.code_pb2 import Code
 from prometheus_client import Counter, Histogram
+from structlog.typing import FilteringBoundLogger
 
 from scurry_service.api.status import CODES
 from scurry_service.refusal import Refusal
 from scurry_service.telemetry import metrics
-
-log = structlog.get_logger()
 
 
 class Observation:
@@ -40,7 +39,9 @@ class Observation:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         seconds = time.perf_counter() - self._started
-        write, extra = log.info, dict[str, object]()
+        log = _logger()
+        write = log.info
+        extra: dict[str, object] = {}
         if error is None:
             code = "OK"
         elif isinstance(error, Refusal):
@@ -63,6 +64,12 @@ class Observation:
             trace_id=self.trace_id,
             **extra,
         )
+
+
+@cache
+def _logger() -> FilteringBoundLogger:
+    """Bound once logging is set up, to spare each call the lazy proxy."""
+    return cast(FilteringBoundLogger, structlog.get_logger().bind())
 
 
 @cache

@@ -104,7 +104,9 @@ class PlayStream:
             while jobs:
                 job = jobs[0]
                 if isinstance(job, v1.Call):
-                    self._send("results", await carry(self._dispatcher, self._session, job))
+                    result = v1.CallResult()
+                    await carry(self._dispatcher, self._session, job, result)
+                    self._send("results", result)
                 elif isinstance(job, str):
                     self._unwatch(job)
                 else:

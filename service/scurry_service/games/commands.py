@@ -173,7 +173,7 @@ def _check_move(
     seat = request.seat if request.HasField("seat") else access.seat
     if seat is not None and seat != turn:
         raise refuse(game, "NOT_YOUR_TURN", f"it is seat {turn}'s turn, not seat {seat}'s; wait")
-    if game.players[turn].bot:
+    if table.players[turn].bot:
         raise refuse(game, "NOT_YOUR_TURN", f"seat {turn} is a bot, which moves by itself; wait")
 
 

@@ -1,6 +1,7 @@
 """The one path by which a game changes: load it, judge the command, and commit or try again."""
 
 import random
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from hashlib import blake2b
 from typing import NamedTuple, Protocol, TypeVar
@@ -12,11 +13,13 @@ from scurry_service.games.history import History, Update
 from scurry_service.games.table import Table
 from scurry_service.games.telling import tell
 from scurry_service.refusal import Refusal, game_not_found
-from scurry_service.store.base import SECOND, Commit, GameKey, Store
+from scurry_service.rules.match import Match
+from scurry_service.store.base import Commit, GameKey, Store
 from scurry_service.stored.v1 import LogEntry, StoredGame
 from scurry_service.telemetry import metrics
 
 _ATTEMPTS = 8
+_RECENT_GAMES = 20_000
 
 
 class Request(Protocol):
@@ -57,6 +60,7 @@ class Ledger:
     def __init__(self, store: Store, history: History) -> None:
         self._store = store
         self._history = history
+        self._recent: OrderedDict[GameKey, tuple[str, bytes, Match]] = OrderedDict()
         # Told of each commit, with the etag that it replaced, once it is durable.
         self.on_commit: Callable[[GameKey, str, Update], None] = lambda key, etag, update: None
 
@@ -82,38 +86,48 @@ class Ledger:
 
     async def run(self, caller: Caller, rpc: str, request: R, action: Action[R]) -> Outcome:
         key = GameKey(caller.owner, request.game_id)
+        receipt, etag = receipt_for(caller, rpc, request), getattr(request, "etag", "")
+        if table := self.recall(key, etag):
+            try:
+                if pending := action(table, _admit(caller, table.stored, rpc, request), request):
+                    await pending
+            except Refusal:
+                pass  # The game may have moved on, so only the store can say why not.
+            else:
+                if outcome := await self.commit(key, table, receipt):
+                    return outcome
         try:
-            return await self._run(key, caller, rpc, request, action)
+            for _ in range(_ATTEMPTS):
+                loaded = await self._store.load(key, receipt.key)
+                if loaded is None:
+                    raise game_not_found(key.game_id)
+                stored = storage.decode_game(loaded.state)
+                access = _admit(caller, stored, rpc, request)
+                if loaded.request_version:
+                    return await self._replay(key, loaded.request_version, receipt)
+                commands.check_etag(stored.game, etag)
+                table = Table(stored)
+                if pending := action(table, access, request):
+                    await pending
+                if not table.changed:
+                    await self._store.confirm(key)
+                    return Outcome(stored, [])
+                if outcome := await self.commit(key, table, receipt):
+                    return outcome
         except Refusal as refusal:
             # This may be a master that is on its way out, while the new one has an earlier attempt.
             if "etag" in refusal.metadata or refusal.reason == "REQUEST_ID_REUSED":
                 await self._store.confirm(key)
             raise
-
-    async def _run(
-        self, key: GameKey, caller: Caller, rpc: str, request: R, action: Action[R]
-    ) -> Outcome:
-        receipt = receipt_for(caller, rpc, request)
-        for _ in range(_ATTEMPTS):
-            loaded = await self._store.load(key, receipt.key)
-            if loaded is None:
-                raise game_not_found(key.game_id)
-            stored = storage.decode_game(loaded.state)
-            access = admit(caller, stored, rpc)
-            if access is not OWNER:
-                commands.check_credential_covers(access, request)
-            if loaded.request_version:
-                return await self._replay(key, loaded.request_version, receipt)
-            commands.check_etag(stored.game, getattr(request, "etag", ""))
-            table = Table(stored)
-            if pending := action(table, access, request):
-                await pending
-            if not table.changed:
-                await self._store.confirm(key)
-                return Outcome(stored, [])
-            if outcome := await self.commit(key, table, receipt):
-                return outcome
         raise _contended()
+
+    def recall(self, key: GameKey, etag: str) -> Table | None:
+        """The game at an etag, if this process committed it lately. It saves a read and no more:
+        an etag names one state, and the commit still finds out whether that is the latest."""
+        recent = self._recent.pop(key, None)
+        if recent and recent[0] == etag:
+            return Table(storage.decode_game(recent[1]), recent[2])
+        return None
 
     async def commit(self, key: GameKey, table: Table, receipt: Receipt) -> Outcome | None:
         """Store what was done at a table as the next version, unless another got there first."""
@@ -122,7 +136,7 @@ class Ledger:
         now = self._store.now(key)
         encoded = table.seal(etag, now)
         version, finished = game.version, bool(table.match.end_reason)
-        names = [player.name for player in game.players[:]]
+        names = [player.name for player in table.players]
         entry = LogEntry(
             etag=etag,
             time=now,
@@ -140,7 +154,7 @@ class Ledger:
             entry=storage.encode(entry),
             time=now,
             request_key=receipt.key,
-            expire_time=game.expire_time.seconds * SECOND + game.expire_time.nanos // 1000,
+            expire_time=table.expire_time,
             due_time=table.due_time(),
             bots_only=table.bots_only(),
             result=game.SerializeToString() if finished else b"",
@@ -152,6 +166,10 @@ class Ledger:
             metrics.GAMES_CREATED.labels(table.ruleset.field).inc()
         if finished:
             metrics.GAMES_FINISHED.labels(table.ruleset.field).inc()
+        else:
+            self._recent[key] = (etag, commit.state, table.match)
+            if len(self._recent) > _RECENT_GAMES:
+                self._recent.popitem(last=False)
         events = tell(encoded, version, game.update_time, names)
         self.on_commit(key, previous_etag, Update(stored, game, events))
         return Outcome(stored, events)
@@ -184,6 +202,13 @@ class Ledger:
             raise Refusal("REQUEST_ID_REUSED", message)
         await self._store.confirm(key)  # The first call may have failed for want of just this.
         return Outcome(log.stored, await self._history.page(log), replayed=True)
+
+
+def _admit(caller: Caller, stored: StoredGame, rpc: str, request: Request) -> Access:
+    access = admit(caller, stored, rpc)
+    if access is not OWNER:
+        commands.check_credential_covers(access, request)
+    return access
 
 
 def _contended() -> Refusal:

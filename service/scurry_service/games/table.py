@@ -6,7 +6,7 @@ from typing import Any
 from scurry import v1
 from scurry_service.games.access import new_token_secret
 from scurry_service.games.dice import Dice
-from scurry_service.games.telling import offer, timestamp
+from scurry_service.games.telling import offer, set_time
 from scurry_service.refusal import Refusal
 from scurry_service.rules import catalog, events, messages
 from scurry_service.rules.match import Match
@@ -23,7 +23,7 @@ def default_name(seat: int) -> str:
 class Table:
     """Make changes that have been checked, then `seal` them as the next version."""
 
-    def __init__(self, stored: StoredGame) -> None:
+    def __init__(self, stored: StoredGame, match: Match | None = None) -> None:
         self.stored = stored
         self.game = stored.game
         self.ruleset = catalog.ruleset_for(stored.board)
@@ -31,7 +31,9 @@ class Table:
         self.waiting = self.game.phase in (v1.PHASE_UNSPECIFIED, v1.PHASE_WAITING)
         self._events: list[bytes] = []
         self._log: list[events.Event] = []  # What the rules have done since `_events`.
-        self._play_from(self.game)
+        self.players = self.game.players[:]  # Protobuf is slow to hand these out each time.
+        self.expire_time = 0
+        self._play(match or self.ruleset.resume(self.game))
 
     @property
     def changed(self) -> bool:
@@ -44,7 +46,7 @@ class Table:
         self.stored.invite_secret = new_token_secret()
         self.stored.seats.extend(map(self._occupancy, self.game.players))
         self._record_seating("game_created")
-        if not any(player.open for player in self.game.players):
+        if not any(player.open for player in self.players):
             self._begin()
 
     def seat_player(self, seat: int, newcomer: v1.Player) -> None:
@@ -54,7 +56,7 @@ class Table:
         self.stored.seats[seat].CopyFrom(self._occupancy(player))
         self.stored.seated_at = self.game.version + 1
         self._record(seat=seat, player_seated=v1.PlayerSeated(player=player))
-        if self.waiting and not any(player.open for player in self.game.players):
+        if self.waiting and not any(player.open for player in self.players):
             self.start()
 
     def start(self) -> None:
@@ -68,7 +70,8 @@ class Table:
             if seat not in taken:
                 del game.players[seat], stored.seats[seat]
         game.position.CopyFrom(position)
-        self._play_from(game)
+        self.players = game.players[:]
+        self._play(self.ruleset.resume(game))
         self._record_seating("game_started")
         self._begin()
 
@@ -100,7 +103,7 @@ class Table:
 
     def undo(self, past: v1.Game) -> None:
         self._record(command_undone={"to_version": past.version, "position": past.position})
-        self._play_from(past)
+        self._play(self.ruleset.resume(past))
         self.game.ClearField("finish_time")
         if past.end_reason:
             self.match.finish(
@@ -129,19 +132,19 @@ class Table:
         game = self.game
         if self.waiting or self.match.end_reason:
             return 0
-        if game.players[self.match.seat].bot:
+        if self.players[self.match.seat].bot:
             return self.stored.turn_start_time + game.settings.bot_delay.ToMicroseconds()
         return game.turn_deadline.ToMicroseconds() if game.HasField("turn_deadline") else 0
 
     def bots_only(self) -> bool:
         """Whether the game plays on with nobody there."""
         return not self.match.end_reason and all(
-            player.bot or player.resigned for player in self.game.players
+            player.bot or player.resigned for player in self.players
         )
 
-    def _play_from(self, game: v1.Game) -> None:
-        self.match: Match = self.ruleset.resume(game)
-        self.match.log = self._log
+    def _play(self, match: Match) -> None:
+        self.match = match
+        match.log = self._log
 
     def _begin(self) -> None:
         self.waiting = False
@@ -199,7 +202,7 @@ class Table:
     def _write_position(self) -> None:
         match = self.match
         self.ruleset.write(match, self.game.position)
-        for seat, player in enumerate(self.game.players[:]):
+        for seat, player in enumerate(self.players):
             player.score, player.resigned = match.scores[seat], match.resigned[seat]
 
     def _write_turn(self) -> None:
@@ -220,29 +223,25 @@ class Table:
         elif match.pips:
             game.phase, game.current_seat = v1.PHASE_RESOLVE, match.seat
             game.die.pips, game.die.cat = match.pips, match.pips == self.ruleset.cat_face
-            game.options.extend(
-                [
-                    offer(
-                        option, game.players[seat].name if (seat := option.target_seat) >= 0 else ""
-                    )
-                    for option in match.options
-                ]
-            )
+            for option in match.options:
+                target = self.players[option.target_seat].name if option.target_seat >= 0 else ""
+                game.options.append(offer(option, target))
         else:
             game.phase, game.current_seat = v1.PHASE_ROLL, match.seat
 
     def _write_times(self, time: int) -> None:
-        game, settings, now = self.game, self.game.settings, timestamp(time)
-        game.update_time.CopyFrom(now)
+        game, settings = self.game, self.game.settings
+        set_time(game.update_time, time)
         if game.version == 1:
-            game.create_time.CopyFrom(now)
+            set_time(game.create_time, time)
         if self.match.end_reason:
-            game.finish_time.CopyFrom(now)
+            set_time(game.finish_time, time)
         if settings.HasField("ttl"):
             ttl = settings.ttl
-            game.expire_time.CopyFrom(timestamp(time + ttl.seconds * SECOND + ttl.nanos // 1000))
+            self.expire_time = time + ttl.seconds * SECOND + ttl.nanos // 1000
+            set_time(game.expire_time, self.expire_time)
         if settings.HasField("turn_timeout"):
             game.ClearField("turn_deadline")
             if game.HasField("current_seat") and not game.players[game.current_seat].bot:
                 deadline = self.stored.turn_start_time + settings.turn_timeout.ToMicroseconds()
-                game.turn_deadline.CopyFrom(timestamp(deadline))
+                set_time(game.turn_deadline, deadline)

@@ -16,6 +16,11 @@ def timestamp(time: int) -> Timestamp:
     return Timestamp(seconds=time // SECOND, nanos=time % SECOND * 1000)
 
 
+def set_time(field: Timestamp, time: int) -> None:
+    """Several times quicker than Timestamp.FromMicroseconds."""
+    field.seconds, field.nanos = time // SECOND, time % SECOND * 1000
+
+
 def tell(
     encoded: Iterable[bytes], version: int, time: Timestamp, names: Sequence[str] | None
 ) -> list[v1.Event]:

@@ -42,10 +42,9 @@ class DueWork:
 
     async def _attend(self, due: DueGame) -> None:
         try:
-            stored = await self._ledger.load(due.key)
-            if stored.game.etag != due.etag:  # Whoever moved has set what is due next.
+            table = self._ledger.recall(*due) or Table(await self._ledger.load(due.key))
+            if table.game.etag != due.etag:  # Whoever moved has set what is due next.
                 return
-            table = Table(stored)
             # A bot's whole turn is due at once, but it cannot choose before it has rolled.
             due_time = max(table.due_time(), table.game.update_time.ToMicroseconds())
             await self._move(table)
