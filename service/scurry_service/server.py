@@ -1,14 +1,16 @@
 """Wires one serving process together, runs it, and drains it."""
 
 import asyncio
+import gc
 import signal
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
 import structlog
+from prometheus_client import REGISTRY, CollectorRegistry
 
 import scurry
 from scurry_service.analysis.analyst import Analyst
@@ -37,8 +39,8 @@ log = structlog.get_logger()
 _BOARD_FILES = (".yaml", ".yml", ".json", ".toml")
 
 
-async def serve(settings: Settings) -> None:
-    """Serve until SIGTERM or SIGINT."""
+async def serve(settings: Settings, report_ready: Callable[[], None] | None = None) -> None:
+    """Serve until SIGTERM or SIGINT. With `report_ready`, do so as one of several workers."""
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -56,7 +58,7 @@ async def serve(settings: Settings) -> None:
     )
     dispatcher = Dispatcher(handlers, ledger, limits)
     api = Api(keyring, dispatcher, handlers, hub)
-    grpc_edge = GrpcEdge(api, settings)
+    grpc_edge = GrpcEdge(api, limits, settings)
 
     async with AsyncExitStack() as cleanup:
         redis = store if settings.redis_url else None
@@ -65,9 +67,10 @@ async def serve(settings: Settings) -> None:
         cleanup.push_async_callback(store.close)
         cleanup.push_async_callback(analyst.close)
         addresses = {}
-        if settings.metrics_address:
-            addresses["metrics_address"] = _serve_metrics(settings.metrics_address)
-        _check_free(settings.grpc_address, "SCURRY_GRPC_ADDRESS")
+        if not report_ready:  # Else the supervisor has seen to these.
+            find_free(settings.grpc_address, "SCURRY_GRPC_ADDRESS")
+            if settings.metrics_address:
+                addresses["metrics_address"] = serve_metrics(settings.metrics_address, REGISTRY)
         http_edge = None
         if settings.http_address:
             # Imported here, as a private server has no HTTP and starts sooner without it.
@@ -83,7 +86,13 @@ async def serve(settings: Settings) -> None:
         if http_edge:
             http_edge.start()
             log.info(f"to play, open {http_edge.url}")
-        log.info("serving", **{name: str(address) for name, address in addresses.items()})
+        if report_ready:
+            report_ready()
+        else:
+            log.info("serving", **{name: str(address) for name, address in addresses.items()})
+        # What start-up made lives for ever, and calls make few cycles: collect less, less often.
+        gc.freeze()
+        gc.set_threshold(10_000)
 
         # If any of these fails, so does the process: better restarted than half alive.
         async with asyncio.TaskGroup() as group:
@@ -92,6 +101,7 @@ async def serve(settings: Settings) -> None:
                 for chore in (
                     _maintain(store, grpc_edge),
                     _measure_lag(),
+                    grpc_edge.backlog.run(),
                     hub.audit(),
                     DueWork(store, ledger, analyst.choose).run(),
                     keyring.follow_file(api.recheck_credentials),
@@ -137,11 +147,12 @@ def _load_boards(folder: Path | None) -> Boards:
     return boards
 
 
-def _check_free(address: Address, variable: str) -> None:
-    """gRPC would say the same, but in several lines of its own."""
+def find_free(address: Address, variable: str) -> Address:
+    """With a real port for port 0. gRPC would complain of a taken one too, but in several lines."""
     with _listening_on(address, variable):
         family = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0][0]
-        socket.create_server(address, family=family).close()
+        with socket.create_server(address, family=family) as trial:
+            return address._replace(port=trial.getsockname()[1])
 
 
 @contextmanager
@@ -153,9 +164,9 @@ def _listening_on(address: Address, variable: str) -> Iterator[None]:
         raise StartupError(f"cannot listen on {address} ({reason}); set {variable}") from None
 
 
-def _serve_metrics(address: Address) -> Address:
+def serve_metrics(address: Address, registry: CollectorRegistry) -> Address:
     with _listening_on(address, "SCURRY_METRICS_ADDRESS"):
-        return address._replace(port=endpoint.start(*address))
+        return address._replace(port=endpoint.start(*address, registry))
 
 
 async def _maintain(store: Store, grpc_edge: GrpcEdge) -> None:

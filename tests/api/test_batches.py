@@ -149,3 +149,15 @@ def test_the_memory_store_is_bounded(serve):
     assert refusal(create, api).reason == "STORE_FULL"
     api.DeleteGame(game_id=first.id)
     assert create(api).game.version == 1
+
+
+def test_a_flood_is_shed_with_a_time_to_retry_and_then_all_is_well(serve, on_redis):
+    api = serve(**on_redis).api
+    game = {"game_id": create(api).game.id}
+    batch = v1.RunBatchRequest(calls=[{"get_game": game}] * 64).SerializeToString()
+    run = api.channel.unary_unary("/scurry.v1.GameService/RunBatch")
+    errors = [call.exception() for call in [run.future(batch) for _ in range(2000)]]
+    refused = [Refused(error) for error in errors if error]
+    assert 0 < len(refused) < len(errors)
+    assert all(each.reason == "OVERLOADED" and each.retry_after for each in refused)
+    assert api.Roll(**game).game.version == 2

@@ -1,7 +1,7 @@
 """The API over gRPC, with the standard health and reflection services."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Callable
 from contextlib import aclosing
 from typing import Any, cast
 
@@ -9,11 +9,13 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from scurry_service.api.backlog import BacklogProbe
+from scurry_service.api.limits import Limits
 from scurry_service.api.methods import METHODS, SERVICES, Method
 from scurry_service.api.service import Api, Headers
 from scurry_service.api.status import status_of
 from scurry_service.api.validation import MAX_REQUEST_BYTES
-from scurry_service.refusal import StartupError
+from scurry_service.refusal import Refusal, StartupError
 from scurry_service.settings import Address, Settings
 
 Context = grpc.aio.ServicerContext[bytes, bytes]
@@ -23,13 +25,15 @@ _Health = health_pb2.HealthCheckResponse
 
 
 class GrpcEdge:
-    def __init__(self, api: Api, settings: Settings) -> None:
+    def __init__(self, api: Api, limits: Limits, settings: Settings) -> None:
         self._settings = settings
         self._server = grpc.aio.server(options=_options(settings))
         self._health = health.aio.HealthServicer()
+        self.backlog = BacklogProbe(self._server, limits)
+        headers_of = _certified_headers if settings.tls_client_ca_file else _headers
         handlers: defaultdict[str, dict[str, Any]] = defaultdict(dict)
         for method in METHODS.values():
-            handlers[method.service][method.name] = _handler(api, method)
+            handlers[method.service][method.name] = _handler(api, method, headers_of)
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(*service) for service in handlers.items()]
         )
@@ -64,6 +68,9 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         # On by default, which lets a second server take half the calls without a word.
         "grpc.so_reuseport": int(settings.workers > 1),
         "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
+        # Past this many waiting calls gRPC refuses by itself, which is quicker but has no details.
+        "grpc.server.max_pending_requests": 4000,
+        "grpc.server.max_pending_requests_hard_limit": 4000,
         # Find dead clients, and let clients look for a dead server.
         "grpc.keepalive_time_ms": 30_000,
         "grpc.keepalive_timeout_ms": 20_000,
@@ -87,19 +94,19 @@ def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
     )
 
 
-def _handler(api: Api, method: Method) -> Any:
+def _handler(api: Api, method: Method, headers_of: Callable[[Context], Headers]) -> Any:
     """Handlers take bytes, as gRPC answers UNKNOWN where its own decoding fails."""
 
     async def unary(request: bytes, context: Context) -> bytes:
         try:
-            return (await api.call(method, _headers(context), request)).SerializeToString()
+            return (await api.call(method, headers_of(context), request)).SerializeToString()
         except Exception as error:
             _fail(context, error)
             return b""
 
     async def streaming(request: bytes | AsyncIterable[bytes], context: Context) -> None:
         try:
-            async with aclosing(api.stream(method, _headers(context), request)) as responses:
+            async with aclosing(api.stream(method, headers_of(context), request)) as responses:
                 async for response in responses:
                     try:
                         await context.write(response.SerializeToString())
@@ -117,6 +124,12 @@ def _handler(api: Api, method: Method) -> Any:
 
 def _headers(context: Context) -> Headers:
     return dict(cast(Any, context.invocation_metadata()))
+
+
+def _certified_headers(context: Context) -> Headers:
+    if context.peer().startswith("unix"):  # The backlog probe's socket, which has no TLS.
+        raise Refusal("BAD_CREDENTIALS", "connect with a client certificate")
+    return _headers(context)
 
 
 def _fail(context: Context, error: Exception) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from scurry_service.refusal import Refusal
 
 
-def overloaded() -> Refusal:
+def _overloaded() -> Refusal:
     return Refusal(
         "OVERLOADED", "the server is too busy to take this call; retry", retry_after=0.25
     )
@@ -20,13 +20,20 @@ class Limits:
         self._max_streams = streams
         self._max_in_flight = calls_in_flight
         self._in_flight = 0
+        self.calls_begun = 0
+        self.backlogged = False  # Calls are waiting too long in the transport's own queue.
         self._streams: Counter[str] = Counter()
         # When each owner will have paid for its calls so far. It may run a second ahead.
         self._paid_until: dict[str, float] = {}
 
+    def shed_if_backlogged(self) -> None:
+        """One call at a time still gets through, so that a flood never stops all play."""
+        if self.backlogged and self._in_flight:
+            raise _overloaded()
+
     def begin_call(self, owner: str) -> None:
         if self._in_flight >= self._max_in_flight:
-            raise overloaded()
+            raise _overloaded()
         now = time.monotonic()
         paid_until = max(self._paid_until.get(owner, 0), now) + 1 / self._rate
         if paid_until - now > 1.000001:
@@ -37,6 +44,7 @@ class Limits:
             )
         self._paid_until[owner] = paid_until
         self._in_flight += 1
+        self.calls_begun += 1
 
     def end_call(self) -> None:
         self._in_flight -= 1

@@ -41,6 +41,8 @@ class Api:
         trace_id = _trace_id(headers)
         with Observation(method.name, trace_id) as seen:
             caller = self._keyring.identify(headers.get("authorization", ""))
+            seen.owner = caller.owner
+            self._dispatcher.limits.shed_if_backlogged()
             if method.name != "RunBatch":
                 return await self._dispatcher.run(caller, method, request, seen)
             batch = await self._dispatcher.open(caller, method, request, seen)

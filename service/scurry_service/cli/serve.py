@@ -1,14 +1,16 @@
 """`scurry serve`."""
 
+import asyncio
 import os
 import signal
+import sys
 import threading
 from dataclasses import fields
 
 import click
 import uvloop
 
-from scurry_service import server
+from scurry_service import server, workers
 from scurry_service.refusal import StartupError
 from scurry_service.settings import Settings, variable
 from scurry_service.telemetry import logs
@@ -33,20 +35,30 @@ def _options() -> list[click.Parameter]:
 
 @click.command(params=_options())
 @click.option("--exit-with-stdin", is_flag=True, hidden=True)
-def serve(exit_with_stdin: bool, **flags: str | bool | None) -> None:
+@click.option("--as-worker", is_flag=True, hidden=True)
+def serve(exit_with_stdin: bool, as_worker: bool, **flags: str | bool | None) -> None:
     """Run the game server.
 
     Each flag can also be set by a variable: --redis-url is SCURRY_REDIS_URL.
     """
-    given = {name: str(flag) if flag else os.getenv(variable(name)) for name, flag in flags.items()}
+    overrides = {variable(name): str(flag) for name, flag in flags.items() if flag}
+    given = {**os.environ, **overrides}
     try:
-        settings = Settings.parse(given)
+        settings = Settings.parse({name: given.get(variable(name)) for name in flags})
         logs.configure(settings.log_level, settings.log_format)
-        if exit_with_stdin:
+        if exit_with_stdin or as_worker:
             threading.Thread(target=_stop_when_stdin_closes, daemon=True).start()
-        uvloop.run(server.serve(settings))
+        if settings.workers > 1 and not as_worker:
+            sys.exit(asyncio.run(workers.supervise(settings, overrides)))
+        uvloop.run(server.serve(settings, _report_ready if as_worker else None))
     except StartupError as error:
         raise click.ClickException(str(error)) from None
+
+
+def _report_ready() -> None:
+    """The supervisor reads this one line; anything printed later goes to the log."""
+    print("ready", flush=True)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
 
 def _stop_when_stdin_closes() -> None:
