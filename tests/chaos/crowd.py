@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from collections import deque
 from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -84,7 +85,7 @@ class Crowd(AsyncExitStack):
         try:
             await _Game(self, diary, client, style, f"{self._seed}/{game_id}").play(kind)
         except* scurry.ScurryError as group:
-            diary.errors += map(repr, group.exceptions)
+            diary.errors += [f"{error!r} at {time.strftime('%X')}" for error in group.exceptions]
 
     async def command(self, diary, send, batched=False):
         """Call `send(request_id=...)`. Returns its response, or None if it came too late."""

@@ -1,5 +1,6 @@
 """Each kind of fault. One returns only when it has struck, and what it broke is running again."""
 
+import asyncio
 import signal
 import threading
 import time
@@ -88,21 +89,21 @@ class Faults:
 
         wait_until(struck, PATIENCE, "a reply from Redis to cut")
 
-    def cut_reply_to_client(self, _, __):
+    def cut_reply_to_client(self, replica, _):
         """It counts only once a cut command has come back as `replayed`: it had committed."""
-        proxies = [replica.proxy for replica in self._deployment.replicas]
-        struck = threading.Event()
+        proxy, struck = replica.proxy, threading.Event()
 
         @contextmanager
         def cutting(game_id, command):
-            lost = sum(proxy.replies_lost for proxy in proxies)
-            for proxy in proxies:
-                proxy.lose_reply_to(command.request_id.encode(), game_id.encode())
+            lost = proxy.replies_lost
+            proxy.lose_reply_to(command.request_id.encode(), game_id.encode())
             yield
-            if command.replayed and sum(proxy.replies_lost for proxy in proxies) > lost:
-                struck.set()
-            else:
+            if proxy.replies_lost == lost:  # It went to another replica.
                 self._crowd.taps.append(cutting)
+            elif command.replayed:
+                struck.set()
+            else:  # Every watch on that connection was cut too, so let them come back first.
+                asyncio.get_running_loop().call_later(2, self._crowd.taps.append, cutting)
 
         self._crowd.taps.append(cutting)
         assert struck.wait(PATIENCE), "no reply to a client could be cut"

@@ -123,7 +123,7 @@ def _inject(faults, deployment, crowd, report, say):
                 # A fault among stalled clients would prove nothing.
                 enough = crowd.acknowledged + 10
                 wait_until(lambda n=enough: crowd.acknowledged >= n, PATIENCE, "play to go on")
-                say(f"{time.monotonic() - started:6.1f} s  {fault.kind}")
+                say(f"{time.strftime('%X')}  {fault.kind}")
                 getattr(injector, fault.kind)(deployment.replicas[fault.replica], fault.seconds)
                 with counting:
                     report.faults[fault.kind] += 1
