@@ -138,6 +138,7 @@ def test_a_seat_token_plays_its_own_seat_and_waits_for_the_timer(run, client):
         (["chess"], 1, "Choose one of mouse-trap, viva-topo"),
         (["viva-topo", "--bots", "clever"], 1, "is not a bot"),
         (["viva-topo", "--players", "A,B,C,D,E"], 1, "players"),
+        (["viva-topo", "--players", "Zo\udceb"], 2, "use UTF-8"),
         (["viva-topo", "--real-dice", "--bots", "greedy"], 2, "no --bots"),
         (["--board", "missing.yaml"], 1, "missing.yaml"),
         (["viva-topo", "--resume", "x"], 2, "leave out the rest"),

@@ -99,5 +99,8 @@ def _plain_endings() -> Iterator[None]:
         yield
     except scurry.ScurryError as error:
         raise failure_for(error) from None
+    except UnicodeEncodeError as error:  # Python passes on bytes that it could not decode.
+        text = printable(error.object)
+        raise click.UsageError(f'"{text}" is not text in this locale; use UTF-8.') from None
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
