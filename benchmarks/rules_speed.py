@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+from operator import truediv
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -17,8 +18,8 @@ from scurry_service import rules
 from scurry_service.bots.playout import play_out, random_player
 from scurry_service.rules.catalog import DEFAULTS
 
-ROUNDS = 7
-SECONDS = 0.5
+ROUNDS = 100
+SECONDS = 0.02
 TARGETS = {"compiled": 3, "plain Python": 1 / 3}
 ROOT = Path(__file__).parent.parent
 
@@ -26,7 +27,7 @@ ROOT = Path(__file__).parent.parent
 def steps_per_second(play_one_game) -> float:
     steps, start = 0, time.process_time()
     while (spent := time.process_time() - start) < SECONDS:
-        steps += sum(play_one_game() for _ in range(200))
+        steps += sum(play_one_game() for _ in range(50))
     return steps / spent
 
 
@@ -55,29 +56,29 @@ def time_scurry(ruleset) -> float:
     return steps_per_second(play)
 
 
-def time_build(build: str) -> list[float]:
-    source = "" if build == "compiled" else f"{ROOT / 'sdk'}{os.pathsep}{ROOT / 'service'}"
-    command = [sys.executable, __file__, build]
-    output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": source})
-    return [float(rate) for rate in output.split()]
+def print_rows(build: str) -> None:
+    for ruleset in DEFAULTS.values():
+        # Turn about, so that whatever else the machine does falls on both alike.
+        ours, pig = zip(*[(time_scurry(ruleset), time_pig()) for _ in range(ROUNDS)], strict=True)
+        ratio = median(map(truediv, ours, pig))
+        rates = f"{median(ours) / 1e6:.2f} | {median(pig) / 1e6:.2f}"
+        print(f"| {ruleset.title} | {build} | {rates} | {ratio:.2f} | {TARGETS[build]:.2g} |")
 
 
 def main() -> None:
-    # Turn about, so that whatever else the machine does falls on all alike.
-    rounds = [(time_pig(), {build: time_build(build) for build in TARGETS}) for _ in range(ROUNDS)]
-    print("| Game | Build | Million steps a second | Times Pig | Target |\n|---|---|---|---|---|")
-    print(f"| OpenSpiel's Pig | from Python | {median(pig for pig, _ in rounds) / 1e6:.2f} | 1 | |")
-    for build, target in TARGETS.items():
-        for game, ruleset in enumerate(DEFAULTS.values()):
-            rate = median(rates[build][game] for _, rates in rounds)
-            ratio = median(rates[build][game] / pig for pig, rates in rounds)
-            print(f"| {ruleset.title} | {build} | {rate / 1e6:.2f} | {ratio:.2f} | {target:.2g} |")
+    print("| Game | Build | Million steps a second | Pig's | Ratio | Target |")
+    print("|---" * 6 + "|", flush=True)
+    source = f"{ROOT / 'sdk'}{os.pathsep}{ROOT / 'service'}"
+    for build, path in (("compiled", ""), ("plain Python", source)):
+        subprocess.check_call(
+            [sys.executable, __file__, build], env=os.environ | {"PYTHONPATH": path}
+        )
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 1:
         main()
     elif sys.argv[1] == rules.build():
-        print(*map(time_scurry, DEFAULTS.values()))
+        print_rows(sys.argv[1])
     else:
         sys.exit(f"These rules are {rules.build()}, not {sys.argv[1]}: run `make bench-rules`.")

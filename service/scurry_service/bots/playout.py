@@ -12,7 +12,8 @@ Player = Callable[[Match, Luck], Option]
 
 
 def random_player(match: Match, luck: Luck) -> Option:
-    return match.options[_below(len(match.options), luck())]
+    count: int = len(match.options)  # Declared an int, so that mypyc multiplies it natively.
+    return match.options[int(luck() * count)]
 
 
 def greedy_player(match: Match, luck: Luck) -> Option:
@@ -21,16 +22,17 @@ def greedy_player(match: Match, luck: Luck) -> Option:
 
 def pick_first_seat(seats: int, rolls_off: bool, luck: Luck) -> int:
     """A roll-off is as likely to pick one seat as another."""
-    return _below(seats, luck()) if rolls_off else 0
+    return int(luck() * seats) if rolls_off else 0
 
 
 def roll(match: Match, die_faces: tuple[int, ...], luck: Luck) -> None:
-    match.roll(die_faces[_below(len(die_faces), luck())])
+    count: int = len(die_faces)
+    match.roll(die_faces[int(luck() * count)])
 
 
 def take(match: Match, option: Option, luck: Luck) -> None:
-    percent = match.success_percent(option)
-    match.resolve(option, percent == 100 or _below(100, luck()) < percent)
+    percent = option.success_percent
+    match.resolve(option, percent == 100 or luck() * 100 < percent)
 
 
 def play_out(
@@ -72,7 +74,3 @@ def try_options(
             take(future, option, dice.__next__)
         play_out(future, die_faces, players, dice.__next__, last_turn)
         yield future
-
-
-def _below(limit: int, fraction: float) -> int:
-    return int(fraction * limit)

@@ -135,7 +135,7 @@ class _Graph:
 
 
 def _outcomes(match: Match, option: Option) -> list[tuple[float, Match]]:
-    percent = match.success_percent(option)
+    percent = option.success_percent
     outcomes = []
     for succeeds, share in ((True, percent), (False, 100 - percent)):
         if share:

@@ -14,6 +14,7 @@ class Option:
         from_space: int = -1,
         to_space: int = -1,
         house: int = -1,
+        success_percent: int = 100,
     ) -> None:
         self.id = ":".join([kind, *[str(part) for part in id_parts]])
         self.kind = kind
@@ -21,6 +22,7 @@ class Option:
         self.from_space = from_space
         self.to_space = to_space
         self.house = house
+        self.success_percent = success_percent
 
     def __repr__(self) -> str:
         return f"<Option {self.id}>"

@@ -107,7 +107,7 @@ class Match(ABC):
         return 1 / len(self.winners) if seat in self.winners else 0.0
 
     def success_percent(self, option: Option) -> int:
-        return 100
+        return option.success_percent
 
     def _offers(self, option: Option) -> bool:
         for offered in self.options:  # noqa: SIM110 - compiled, this is much faster than `in`.

@@ -30,9 +30,14 @@ class Board:
         self.size = len(spaces)
         self.zone = spaces.index("danger_zone")
         self.wedges_to_win = wedges_to_win
-        self.trap_success_percent = trap_success_percent
         self.traps = [
-            Option("trap", seat, target_seat=seat, to_space=self.zone)
+            Option(
+                "trap",
+                seat,
+                target_seat=seat,
+                to_space=self.zone,
+                success_percent=trap_success_percent,
+            )
             for seat in range(MAX_PLAYERS)
         ]
         self.tunnels = {
@@ -57,9 +62,6 @@ class MouseTrap(Match):
     def resume(self, seat: int, turn: int, pips: int, offered: list[str]) -> None:
         self.tunnelled = "tunnel" not in offered
         super().resume(seat, turn, pips, offered)
-
-    def success_percent(self, option: Option) -> int:
-        return self.board.trap_success_percent if option.kind == "trap" else 100
 
     def find_options(self) -> list[Option]:
         space = self.mice[self.seat]

@@ -113,7 +113,7 @@ class VivaTopo(Match):
 
     def find_options(self) -> list[Option]:
         board, pips = self.board, self.pips
-        hideouts = board.hideouts[pips]
+        hideouts, crowd = board.hideouts[pips], self.crowd
         options: list[Option] = []
         can_advance = False
         spaces = self.occupied[self.seat]
@@ -122,7 +122,7 @@ class VivaTopo(Match):
             spaces &= spaces - 1
             steps = pips
             if space + steps <= board.track_length:
-                while steps and self.crowd[space + steps] >= board.space_capacity:
+                while steps and crowd[space + steps] >= board.space_capacity:
                     steps -= 1
             if steps:
                 options.append(board.advances[steps][space])
