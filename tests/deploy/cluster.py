@@ -1,0 +1,161 @@
+"""A real Kubernetes API server and etcd on loopback. No controller runs, and there is no node."""
+
+import json
+import os
+import secrets
+import subprocess
+from contextlib import ExitStack
+
+from tests.support.certificates import make_certificates
+from tests.support.programs import ROOT, program
+from tests.support.waiting import free_port, wait_until
+
+CHART = ROOT / "deploy/helm/scurry"
+PRODUCTION = ROOT / "deploy/helm/production.yaml"
+
+# Stand-ins for other projects' kinds. They take any fields.
+_CUSTOM_KINDS = {
+    "monitoring.coreos.com": ("ServiceMonitor", "PrometheusRule"),
+    "gateway.networking.k8s.io": ("HTTPRoute", "GRPCRoute"),
+}
+
+
+class Cluster(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self._folder = folder
+        # The tools see no configuration but this, so they can reach no other cluster.
+        self.env = {
+            "PATH": os.pathsep.join([program("kubectl").rpartition("/")[0], os.environ["PATH"]]),
+            "HOME": str(folder),
+            "KUBECONFIG": str(folder / "kubeconfig"),
+        }
+
+    def start(self):
+        folder, token, port = self._folder, secrets.token_hex(), free_port()
+        pem = make_certificates(folder)
+        etcd, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+        (folder / "tokens").write_text(f"{token},admin,admin,system:masters\n")
+        self._spawn(
+            "etcd",
+            f"--data-dir={folder}/data",
+            f"--listen-client-urls={etcd}",
+            f"--advertise-client-urls={etcd}",
+            f"--listen-peer-urls={peer}",
+        )
+        server = self._spawn(
+            "kube-apiserver",
+            f"--etcd-servers={etcd}",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            f"--secure-port={port}",
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=10.96.0.0/24",
+            f"--tls-cert-file={pem.server_cert}",
+            f"--tls-private-key-file={pem.server_key}",
+            f"--token-auth-file={folder}/tokens",
+            "--authorization-mode=RBAC",
+            "--service-account-issuer=https://127.0.0.1",
+            f"--service-account-key-file={pem.client_cert}",
+            f"--service-account-signing-key-file={pem.client_key}",
+        )
+        address = {"server": f"https://127.0.0.1:{port}", "certificate-authority": str(pem.ca)}
+        config = {
+            "clusters": [{"name": "test", "cluster": address}],
+            "users": [{"name": "test", "user": {"token": token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+            "current-context": "test",
+        }
+        (folder / "kubeconfig").touch(0o600)
+        (folder / "kubeconfig").write_text(json.dumps(config))
+
+        def ready():
+            assert server.poll() is None, (folder / "kube-apiserver.log").read_text()[-3000:]
+            return self.run("kubectl", "get", "--raw=/readyz").returncode == 0
+
+        wait_until(ready, timeout=120, what="the API server")
+        for group, kinds in _CUSTOM_KINDS.items():
+            for kind in kinds:
+                self.kubectl("create", "--filename=-", given=_definition(group, kind))
+        self.kubectl("wait", "crd", "--all", "--for=condition=Established")
+
+    def run(self, name, *args, given=None):
+        return subprocess.run(
+            [program(name), *map(str, args)],
+            env=self.env,
+            input=json.dumps(given),
+            capture_output=True,
+            text=True,
+        )
+
+    def kubectl(self, *args, given=None):
+        return _quietly(self.run("kubectl", *args, given=given))
+
+    def _spawn(self, name, *args):
+        log = self.enter_context((self._folder / f"{name}.log").open("w"))
+        process = subprocess.Popen([program(name), *args], stdout=log, stderr=log, env={})
+        self.callback(process.wait)
+        self.callback(process.kill)
+        return process
+
+
+class Release:
+    """The chart as "scurry", in a new namespace that enforces and warns of "restricted"."""
+
+    def __init__(self, cluster):
+        self.cluster = cluster
+        self.namespace = f"test-{secrets.token_hex(3)}"
+        modes = {f"pod-security.kubernetes.io/{m}": "restricted" for m in ("enforce", "warn")}
+        metadata = {"name": self.namespace, "labels": modes}
+        self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+
+    def apply(self, *flags, **values):
+        """Install or upgrade. Returns the notes."""
+        flags = ("--install", "scurry", CHART, *flags, "--values=-")
+        return self.helm("upgrade", *flags, given=values).partition("NOTES:")[2]
+
+    def helm(self, *args, given=None):
+        return _quietly(self.cluster.run("helm", "--namespace", self.namespace, *args, given=given))
+
+    def kubectl(self, *args, given=None):
+        return self.cluster.kubectl("--namespace", self.namespace, *args, given=given)
+
+    def create(self, manifest, *flags):
+        self.kubectl("create", "--filename=-", *flags, given=manifest)
+
+    def create_secret(self, name, data):
+        metadata = {"name": name}
+        self.create(
+            {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}
+        )
+
+    def get(self, *what):
+        return json.loads(self.kubectl("get", *what, "--output=json", "--ignore-not-found") or "{}")
+
+    def pod_spec(self, workload):
+        return self.get(workload)["spec"]["template"]["spec"]
+
+
+def _quietly(done):
+    """A warning from the API server, which the tools pass on, fails a test as an error does."""
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    return done.stdout
+
+
+def _definition(group, kind):
+    plural = f"{kind.lower()}s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {
+            "name": f"{plural}.{group}",
+            "annotations": {"api-approved.kubernetes.io": "unapproved, for tests"},
+        },
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        },
+    }

@@ -1,0 +1,32 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.deploy.cluster import Cluster, Release
+from tests.deploy.image import Image
+
+
+@pytest.fixture(scope="session")
+def public_folder():
+    """The pods' user may be unable to read this Python, the checkout, or pytest's own folders."""
+    with tempfile.TemporaryDirectory(prefix="scurry-deploy-") as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def image(public_folder):
+    return Image(public_folder)
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.start()
+        yield cluster
+
+
+@pytest.fixture
+def release(cluster):
+    return Release(cluster)

@@ -1,0 +1,263 @@
+"""The installed chart's pods, as processes: see pods.py."""
+
+import base64
+import json
+import re
+import shlex
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from threading import Event
+
+import pytest
+import redis
+
+import scurry
+from tests.deploy.cluster import PRODUCTION
+from tests.deploy.pods import HeadlessService, Pod
+from tests.support.certificates import make_certificates
+from tests.support.playing import create
+from tests.support.programs import ROOT, install_from_conda, program
+from tests.support.redis_servers import RedisServer
+from tests.support.servers import BareApi, refusal
+from tests.support.waiting import free_port, wait_until
+
+
+class Site(ExitStack):
+    """Does for one release what controllers and nodes would."""
+
+    def __init__(self, release, image, redis_image):
+        super().__init__()
+        self.release = release
+        self._image_env, self._redis_env = image.env, redis_image
+        self.service = self.enter_context(HeadlessService())
+        self._hosts = {"scurry-headless:50051": self.service.target}
+
+    def install(self, *flags, replicas=1, **values):
+        self.notes = self.release.apply(*flags, **values)
+        if self.release.get("statefulset/scurry-redis"):
+            self.redis = self._run("statefulset/scurry-redis", self._redis_env).wait_until_ready()
+            self._hosts["scurry-redis"] = self.redis.ip
+        return [self.add_replica() for _ in range(replicas)]
+
+    def add_replica(self):
+        pod = self._run("deployment/scurry", self._image_env).wait_until_ready()
+        self.service.pods.append(pod)
+        return pod
+
+    @property
+    def key(self):
+        keys = self.release.get("secret/scurry-api-keys")["data"]["api-keys"]
+        return base64.b64decode(keys).decode().split()[0].partition(":")[2]
+
+    def client(self, **options):
+        return self.enter_context(scurry.Client(self.service.target, token=self.key, **options))
+
+    def helm_test(self):
+        """Run the pod that Helm creates, and tell Helm how it ended. Returns its log."""
+        with ThreadPoolExecutor() as pool:
+            helm = pool.submit(self.release.helm, "test", "scurry", "--timeout=90s")
+            spec = wait_until(lambda: self.release.get("pod/scurry-test"))["spec"]
+            pod = self.enter_context(Pod(self.release, spec, self._image_env, self._hosts))
+            status = {"status": {"phase": "Failed" if pod.process.wait(80) else "Succeeded"}}
+            patch = ["--subresource=status", "--type=merge", "--patch", json.dumps(status)]
+            self.release.kubectl("patch", "pod/scurry-test", *patch)
+            assert "Succeeded" in helm.result()
+        return pod.log
+
+    def follow_notes(self, folder):
+        """Their last block of commands, with a pod's address for the forwarded one."""
+        commands = re.search(r"in another:\s+(.*?)\n\n", self.notes, re.DOTALL)[1]
+        commands = commands.replace("127.0.0.1", self.service.pods[0].ip)
+        script = f'curl() {{ command {program("curl")} --silent --show-error "$@"; }}\n{commands}'
+        env = self.release.cluster.env
+        return json.loads(subprocess.check_output(["sh", "-ec", script], env=env, cwd=folder))
+
+    def _run(self, workload, image_env):
+        spec = self.release.pod_spec(workload)
+        return self.enter_context(Pod(self.release, spec, image_env, self._hosts))
+
+
+@pytest.fixture(scope="session")
+def redis_image(public_folder):
+    install_from_conda(public_folder / "redis", "redis-server")
+    return {"PATH": f"{public_folder}/redis/bin:/usr/bin:/bin"}
+
+
+@pytest.fixture
+def site(release, image, redis_image):
+    with Site(release, image, redis_image) as site:
+        yield site
+
+
+def move(game):
+    return game.resolve(game.options[0]) if game.options else game.roll()
+
+
+def rolls(pod):
+    return pod.metric("scurry_calls_total", method="Roll", code="OK")
+
+
+def watched(game):
+    return [event for update in game.watch(after_version=0) for event in update.events]
+
+
+def test_the_notes_give_a_first_call_and_helm_test_plays_a_game(site, tmp_path):
+    board = ROOT / "examples/boards/pantry.yaml"
+    site.install(rf"--set-file=boards.pantry\.yaml={board}")
+    assert site.follow_notes(tmp_path)["game"]["phase"] == "PHASE_ROLL"
+    assert " won, after " in site.helm_test()
+    assert len(list(site.client().list_games())) == 1
+    assert site.client().get_board("pantry").id == "pantry"
+
+
+def test_without_keys_or_redis_they_work_too(site, tmp_path):
+    site.install(auth={"allowAnonymous": True}, redis={"enabled": False}, replicaCount=1)
+    assert site.follow_notes(tmp_path)["game"]["phase"] == "PHASE_ROLL"
+    assert " won, after " in site.helm_test()
+
+
+def test_production_values_run_with_client_certificates_and_an_outside_redis(site, tmp_path):
+    release = site.release
+    pem = make_certificates(tmp_path, [f"scurry.{release.namespace}.svc"])
+    ca = {"ca.crt": pem.ca.read_text()}
+    server = {"tls.crt": pem.server_cert.read_text(), "tls.key": pem.server_key.read_text()}
+    client = {"tls.crt": pem.client_cert.read_text(), "tls.key": pem.client_key.read_text()}
+    release.create_secret("scurry-tls", server | ca)
+    release.create_secret("caller", client | ca)
+    release.create_secret("redis-ca", ca)
+    release.create_secret("redis-password", {"password": "p@ss/word"})
+    release.create_secret("scurry-keys", {"api-keys": "# Ours: two\r\nada:s:1,bob:s2\r\n"})
+    for name, text in (client | ca).items():
+        (tmp_path / name).write_text(text)
+
+    port = free_port()
+    tls = {"tls_cert_file": pem.server_cert, "tls_key_file": pem.server_key}
+    with RedisServer(requirepass="p@ss/word", tls_port=port, tls_auth_clients="no", **tls):
+        url = f"rediss://127.0.0.1:{port}?ssl_ca_certs=/etc/scurry/redis-tls/ca.crt"
+        [pod] = site.install(
+            f"--values={PRODUCTION}",
+            externalRedis={"url": url},
+            settings={"redisConfirmReplicas": 0, "workers": 2},
+            tls={"clientCASecret": "redis-ca"},
+            test={"tlsSecret": "caller"},
+            extraEnv=[],  # There is no collector here.
+        )
+        assert pod.exec(["scurry", "health"]).wait() == 0
+        assert site.follow_notes(tmp_path)["game"]["phase"] == "PHASE_ROLL"
+        assert " won, after " in site.helm_test()
+
+
+def test_a_rolling_update_under_load_fails_no_call_and_breaks_no_watch(site):
+    old_pods = site.install(replicas=2)
+    plain, multiplexed = site.client(), site.client(multiplex=True)
+    stop = Event()
+
+    def play(client):
+        for _ in range(500):
+            game = client.create_game("viva-topo", ["Ada", "Bob"])
+            watch = pool.submit(watched, client.get_game(game.id))
+            moves = 0
+            while not game.finished:
+                move(game)
+                moves += 1
+                time.sleep(0.002)
+            assert game.version == 1 + moves
+            assert watch.result(60) == list(game.events())
+            if stop.is_set():
+                return
+        pytest.fail("the load ran out before the update did")
+
+    with ThreadPoolExecutor(16) as pool:
+        long_game = plain.create_game("viva-topo", ["Ada", "Bob"])
+        long_watches = [
+            pool.submit(watched, c.get_game(long_game.id)) for c in (plain, multiplexed)
+        ]
+        load = [pool.submit(play, client) for client in (plain, plain, plain, multiplexed)]
+        try:
+            wait_until(lambda: all(map(rolls, old_pods)), what="calls to reach both pods")
+            site.release.apply(settings={"gameTtl": "7d"})
+            for old in old_pods:
+                new = site.add_replica()
+                site.service.pods.remove(old)
+                leaving, before = pool.submit(old.terminate), rolls(old)
+                # It serves on during its pause, for callers that have not heard of its going.
+                wait_until(lambda o=old, b=before: rolls(o) > b + 10)
+                assert leaving.result() == 0
+                wait_until(lambda n=new: rolls(n), what="calls to reach the new pod")
+                move(long_game)
+        finally:
+            stop.set()
+            long_game.resign(0)
+        for player in load:
+            player.result()
+        assert [watch.result(60) for watch in long_watches] == [list(long_game.events())] * 2
+
+
+def test_an_added_pod_gets_calls_when_connections_reach_their_age(site):
+    [first] = site.install(settings={"maxConnectionAge": "2s"})
+    client = site.client()
+
+    def roll():
+        client.create_game("viva-topo", ["Ada", "Bob"]).roll()
+
+    roll()
+    second = site.add_replica()
+    wait_until(lambda: roll() or rolls(second), what="calls to reach the new pod")
+    assert rolls(first)
+
+
+def test_losing_redis_makes_pods_unready_but_alive_and_loses_no_move(site):
+    [pod] = site.install()
+    game = site.client().create_game("viva-topo", ["Ada", "Bob"])
+    move(game)
+    with pytest.raises(redis.AuthenticationError):
+        redis.Redis(site.redis.ip).ping()
+
+    site.redis.process.kill()
+    wait_until(lambda: not pod.passes("readiness"))
+    assert pod.passes("liveness")
+    assert pod.passes("startup")
+
+    site.redis.start().wait_until_ready()
+    wait_until(lambda: pod.passes("readiness"))
+    assert site.client().get_game(game.id).state == game.state
+    assert "evict" not in pod.log
+
+
+def test_a_key_is_rotated_with_no_restart_and_the_next_upgrade_keeps_the_new_one(site):
+    [pod] = site.install()
+    old, new = BareApi(pod.target, site.key), BareApi(pod.target, "new")
+    game = create(old).game
+
+    def set_keys(text):
+        patch = json.dumps({"stringData": {"api-keys": text}})
+        site.release.kubectl("patch", "secret/scurry-api-keys", "--patch", patch)
+        reloads = pod.log.count("API keys reloaded")
+        pod.mount_volumes()
+        wait_until(lambda: pod.log.count("API keys reloaded") > reloads)
+
+    set_keys(f"default:{site.key},default:new")
+    assert old.GetGame(game_id=game.id).game == new.GetGame(game_id=game.id).game
+    set_keys("default:new")
+    assert refusal(old.GetGame, game_id=game.id).reason == "BAD_CREDENTIALS"
+    site.release.apply(settings={"gameTtl": "7d"})
+    assert site.key == "new"
+
+
+def test_the_manuals_backup_and_restore_bring_a_game_back(site, tmp_path):
+    site.install()
+    manual = (ROOT / "docs/operations.md").read_text().replace("\\\n", "")
+    backup, restore = map(shlex.split, re.findall(r"scurry-redis-0 -- (.*) [<>] backup", manual))
+    client = site.client()
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    with (tmp_path / "backup.rdb").open("wb") as file:
+        assert site.redis.exec(backup, stdout=file).wait() == 0
+    game.delete()
+
+    with (tmp_path / "backup.rdb").open("rb") as file:
+        assert site.redis.exec(restore, stdin=file).wait() == 0
+    assert site.redis.terminate() == 0
+    site.redis.start().wait_until_ready()
+    assert client.get_game(game.id).state == game.state
