@@ -1,1 +1,1 @@
-"""Scurry's service and command line. Private: programs use the `scurry` package and the API."""
+"""Scurry's service and command line. Private, but for `rl`: programs use the `scurry` package."""
