@@ -11,7 +11,7 @@ externalRedis:
   existingSecret: redis-password
   tlsSecret: redis-ca
 settings:
-  redisConfirmReplicas: 1
+  redisConfirmReplicas: 1 # As many as the master has: see docs/redis.md.
 
 autoscaling:
   enabled: true

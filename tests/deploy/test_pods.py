@@ -144,7 +144,7 @@ def test_production_values_run_with_client_certificates_and_an_outside_redis(sit
             test={"tlsSecret": "caller"},
             extraEnv=[],  # There is no collector here.
         )
-        assert pod.exec(["scurry", "health"]).wait() == 0
+        wait_until(lambda: pod.exec(["scurry", "health"]).wait() == 0)
         assert site.follow_notes(tmp_path)["game"]["phase"] == "PHASE_ROLL"
         assert " won, after " in site.helm_test()
 

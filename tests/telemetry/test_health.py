@@ -29,9 +29,10 @@ def probe(address, path):
         return error.code, error.read().decode().strip()
 
 
-def test_losing_redis_shows_in_readiness_and_never_in_liveness(serve):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_losing_redis_shows_in_readiness_and_never_in_liveness(serve, workers):
     with RedisServer() as redis:
-        server = serve(metrics=True, redis_url=redis.url)
+        server = serve(metrics=True, redis_url=redis.url, workers=workers)
         address = server.settings["metrics_address"]
         wait_until(lambda: probe(address, "/readyz") == (200, "ok"))
         assert health(grpc_address=server.target) == (0, "ready")
@@ -43,7 +44,7 @@ def test_losing_redis_shows_in_readiness_and_never_in_liveness(serve):
             1,
             f"Error: {address} is not ready: Redis does not answer",
         )
-        assert health("--target", server.target)[0] == 1
+        wait_until(lambda: health("--target", server.target)[0] == 1)
         assert health("--live", **server.settings) == (0, "live")
         assert health("--live", target=server.target) == (0, "live")
 
