@@ -2,6 +2,8 @@ import base64
 import gzip
 import io
 import json
+import re
+import subprocess
 
 import pytest
 from google.rpc.error_details_pb2 import ErrorInfo
@@ -9,6 +11,7 @@ from google.rpc.error_details_pb2 import ErrorInfo
 from scurry import v1
 from tests.http.curl import NEW_GAME, curl, envelope, open_stream, post, read_message, url_of
 from tests.support.playing import create
+from tests.support.programs import ROOT, program
 from tests.support.servers import refusal
 from tests.support.waiting import wait_until
 
@@ -206,3 +209,14 @@ def test_a_client_that_goes_away_frees_its_stream(serve):
         assert first_message()["error"]["code"] == "resource_exhausted"
         first.kill()
     wait_until(lambda: "game" in first_message(), timeout=10)  # Before a heartbeat would find out.
+
+
+def test_the_manuals_commands_work(serve):
+    server = serve(http=True)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/http.md").read_text(), re.DOTALL)
+    calls, watch = (block.replace("http://127.0.0.1:8080", server.http_url) for block in blocks)
+    # A watch ends only when its game does.
+    resign = """curl $API/Resign -H "$JSON" -d '{"gameId": "first", "seat": 0}'\n"""
+    shell = f'curl() {{ "{program("curl")}" --noproxy "*" --fail "$@"; }}\n{calls}{resign}{watch}'
+    printed = subprocess.run(["sh", "-ec", shell], capture_output=True, check=True).stdout
+    assert printed.endswith(b"\x02\0\0\0\x02{}")

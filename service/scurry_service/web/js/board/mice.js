@@ -1,6 +1,6 @@
 // The mice on a board: where each stands, and how it gets to the next place.
 
-import { mouse } from "../art.js";
+import { art, mouse } from "../art.js";
 import { svg } from "../dom.js";
 import { animate, at, hop, put } from "../motion.js";
 import { destinationOf, space } from "./places.js";
@@ -18,7 +18,7 @@ export class Mice {
   show(mice, currentSeat) {
     this.#mice = mice.map((one) => {
       const awake = one.seat === currentSeat && !one.safe;
-      const figure = svg("g", { class: awake && "awake" }, mouse(one.seat));
+      const figure = svg("g", { class: awake && "awake" }, art("halo"), mouse(one.seat));
       const attributes = { class: "mouse", "data-seat": one.seat, "data-place": one.place };
       return { ...one, element: svg("g", attributes, figure) };
     });

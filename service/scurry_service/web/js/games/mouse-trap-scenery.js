@@ -45,7 +45,7 @@ export function draw(layout, aspect) {
   const spots = track.spaces.map((point) => ({ ...point, r: RADIUS }));
   const places = new Map(
     spots.map((spot, index) => {
-      const floor = { x: spot.x, y: spot.y - 14, width: 122, height: 122, largest: 0.92 };
+      const floor = { x: spot.x, y: spot.y - 16, width: 122, height: 122, largest: 1.08 };
       return [space(index), { ...spot, floor }];
     }),
   );

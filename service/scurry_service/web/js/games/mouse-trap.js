@@ -49,7 +49,7 @@ export function holdings(layout, position, seat) {
 }
 
 export function rules(layout) {
-  const example = (name) => group({ y: -3 }, tile({ kind: `SPACE_KIND_${name}` }, "orange"));
+  const example = (name, tint) => group({ y: -3 }, tile({ kind: `SPACE_KIND_${name}` }, tint));
   const misses = layout.trapSuccessPercent < 100;
   return [
     ["crown", `Be the first to hold ${count(layout.wedgesToWin, "wedge")} of cheese.`],
@@ -70,7 +70,10 @@ export function rules(layout) {
       "The Danger Zone. When the cage falls, every mouse here pays a wedge to whoever sprang it." +
         (misses ? ` It works ${layout.trapSuccessPercent} times in 100.` : ""),
     ],
-    [example("TUNNEL"), "You may go through to the tunnel's other end, whose number it shows."],
+    [
+      example("TUNNEL", "orange"),
+      "You may go through to the tunnel's other end, whose number it shows.",
+    ],
     [example("PLAIN"), "Have a rest. Nothing happens."],
   ];
 }

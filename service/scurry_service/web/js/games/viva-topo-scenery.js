@@ -93,8 +93,7 @@ export function draw(layout, aspect) {
       ]),
       spots.map((spot, index) => drawSpace(houses, index, spot, spots[index + 1] ?? goal)),
     ],
-    buildings: [numbers(spots, 20), drawParadise(goal), homes.map(drawHouse), prints, cat],
-    above: cheese,
+    buildings: [numbers(spots, 20), drawParadise(goal), homes.map(drawHouse), cheese, prints, cat],
     show({ catSpace, catStep = 0, housePieces = [], paradisePieces = 0 }) {
       put(cat, catSpot(catSpace));
       const next = layout.catRoute[catStep + 1];
@@ -138,6 +137,7 @@ function drawSpace(houses, index, { x, y, r }, next) {
       { x, y, class: "space" },
       disc(r, "#ffe29a", "#d9a04a"),
       svg("circle", { ...straw, "stroke-width": 5 }),
+      art("paws", { y: -4, scale: 1.1 }),
       sign("Start", { y: r - 6, size: 24, fill: "#ffe45e" }),
     );
   }

@@ -2,7 +2,7 @@
 
 import { icon } from "../art.js";
 import { letterOf } from "../board/highlights.js";
-import { button, count, field, form, html, list } from "../dom.js";
+import { button, count, field, form, html } from "../dom.js";
 import { inviteField } from "./dialogs.js";
 import { percent } from "./players.js";
 
@@ -36,15 +36,17 @@ export function turnTitle({ game, seating }, seat) {
   return you ? "Your turn!" : `${game.players[seat].name}'s turn`;
 }
 
+function whyNotMyTurn({ game, seating, realDice }) {
+  if (realDice) return "This game is played elsewhere, with real dice.";
+  const playing = seating.seats.some((seat) => !game.players[seat].resigned);
+  return playing ? "Your turn is coming." : "You are watching.";
+}
+
 export function turnControls(table) {
   const { game, hint } = table;
   const title = turnTitle(table, game.currentSeat);
   if (!table.myTurn) {
-    const watching = table.seating.seats.length === 0;
-    return {
-      title,
-      body: html("p", { class: "aside" }, watching ? "You are watching." : "Wait for it…"),
-    };
+    return { title, body: html("p", { class: "aside" }, whyNotMyTurn(table)) };
   }
   if (game.phase === "PHASE_ROLL") {
     const attributes = { class: "primary big", "data-first": true };
@@ -55,8 +57,17 @@ export function turnControls(table) {
   return {
     title,
     body: html("div", { class: "options", role: "group", "aria-label": "Your options" }, options),
-    aside: askable && button([icon("bulb"), "Hint"], () => table.askForHint()),
+    aside: askable && hintButton(table),
   };
+}
+
+function hintButton(table) {
+  const words = html("span", {}, "Hint");
+  const thinking = "Hmm…";
+  return button([icon("bulb"), words], () => {
+    if (words.textContent !== thinking) table.askForHint();
+    words.textContent = thinking;
+  });
 }
 
 function optionButton(table, option, index) {
@@ -84,9 +95,8 @@ function optionButton(table, option, index) {
 
 export function finishedControls(table) {
   const { players, winningSeats = [] } = table.game;
-  const winners = list(winningSeats.map((seat) => players[seat].name));
   return {
-    title: `${winners} ${winningSeats.length === 1 ? "wins" : "share the win"}!`,
+    title: winningSeats.length === 1 ? `${players[winningSeats[0]].name} wins!` : "A shared win!",
     body: [
       html(
         "div",

@@ -23,7 +23,9 @@ function linkField(title, link) {
     );
     if (copied || document.execCommand("copy")) copy.textContent = "Copied";
   });
-  return html("div", { class: "beside" }, field(title, input), copy);
+  const local = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+  const label = local ? `${title} (works on this computer only)` : title;
+  return html("div", { class: "beside" }, field(label, input), copy);
 }
 
 export function inviteField({ pass, hostTokens }) {
@@ -32,24 +34,18 @@ export function inviteField({ pass, hostTokens }) {
 }
 
 /** Once every seat is taken, an invite is good only for watching. */
-function watchField({ pass, hostTokens, seats }) {
-  if (hostTokens)
-    return linkField("Link to watch", linkTo(pass.gameId, "token", hostTokens.spectator));
-  const role = pass.invited ? "invite" : "token";
-  const ownSeatOnly = !pass.invited && seats.length > 0;
-  return !ownSeatOnly && linkField("Link to watch", linkTo(pass.gameId, role, pass.token));
+function watchField({ pass, hostTokens, seats }, waiting) {
+  const link = (role, token) => linkField("Link to watch", linkTo(pass.gameId, role, token));
+  if (hostTokens) return link("token", hostTokens.spectator);
+  if (pass.invited) return !waiting && link("invite", pass.token);
+  return seats.length === 0 && link("token", pass.token); // Never give a seat away.
 }
 
 export function showLinks(seating, waiting) {
-  const fields = [
-    waiting && inviteField(seating),
-    (seating.hostTokens || !waiting || !seating.pass.invited) && watchField(seating),
-  ].filter(Boolean);
-  const local = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
-  const advice = local
-    ? "This server's address works only on this computer, and so do its links."
-    : "Whoever has a link can use it, with no key.";
-  const words = fields.length ? advice : "Ask whoever started this game for a link to watch it.";
+  const fields = [waiting && inviteField(seating), watchField(seating, waiting)].filter(Boolean);
+  const words = fields.length
+    ? "Whoever has a link can use it, with no key."
+    : "Ask whoever started this game for a link to watch it.";
   dialog("Share this game", html("div", { class: "stack" }, fields, html("p", {}, words)));
 }
 

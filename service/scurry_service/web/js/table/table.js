@@ -15,6 +15,8 @@ import { View } from "./view.js";
 
 // With more moves than this still to show, movement is left out until the table has caught up.
 const LONGEST_BACKLOG = 8;
+// Telling two options apart takes more samples than a rough figure for the odds does.
+const HINT_BUDGET = "1s";
 
 /** Resolves when the game is over, and rejects if it can no longer be followed. */
 export async function openTable(screen, pass, signal) {
@@ -59,9 +61,12 @@ class Table {
     this.board = this.view.board;
   }
 
+  get realDice() {
+    return this.game.diceSource.mode === "DICE_MODE_CALLER";
+  }
+
   get myTurn() {
-    const realDice = this.game.diceSource.mode === "DICE_MODE_CALLER";
-    return !realDice && this.seating.seats.includes(this.game.currentSeat);
+    return !this.realDice && this.seating.seats.includes(this.game.currentSeat);
   }
 
   get #waiting() {
@@ -107,8 +112,9 @@ class Table {
 
   async askForHint() {
     const { game } = this;
-    const hint = await this.#analyze(game).catch(notify);
-    if (!hint?.options || game !== this.game || this.#acting) return;
+    const hint = await this.#analyze(game, HINT_BUDGET).catch(notify);
+    if (game !== this.game || this.#acting) return;
+    if (!hint?.options) return this.#showControls();
     this.hint = hint;
     const best = game.options.find(({ id }) => id === hint.options[0].optionId);
     this.view.log.say(`Hint: ${best.text}.`);
@@ -244,8 +250,8 @@ class Table {
     this.#updateOdds();
   }
 
-  #analyze({ id: gameId, version }) {
-    return call("Analyze", { gameId, version }, this.seating.reader);
+  #analyze({ id: gameId, version }, budget) {
+    return call("Analyze", { gameId, version, budget }, this.seating.reader);
   }
 
   #toggleOdds() {

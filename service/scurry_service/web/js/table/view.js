@@ -66,9 +66,15 @@ export class View {
   }
 
   async play(event) {
-    if (event.dieRolled) await this.die.roll(event.dieRolled.die);
-    this.log.tell(event);
-    if (event.gameFinished) celebrate();
+    const surprise = event.dieRolled || event.trapLaunched; // The log must not give it away.
+    if (!surprise) this.log.tell(event);
+    await this.#actOut(event);
+    if (surprise) this.log.tell(event);
+  }
+
+  #actOut(event) {
+    if (event.dieRolled) return this.die.roll(event.dieRolled.die);
+    if (event.gameFinished) return celebrate();
     if (!event.cheeseMoved) return this.board.play(event);
     const { source, destination } = event.cheeseMoved;
     return throwCheese(this.#pointOf(source), this.#pointOf(destination));
