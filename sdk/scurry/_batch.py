@@ -11,7 +11,7 @@ from scurry._caller import Call, Caller, Patience, prepare_repeat
 from scurry._multiplex import MAX_CALLS, unwrap, wrap
 from scurry._status import is_transient
 from scurry._twin import Awaiting, Blocking, operation
-from scurry.errors import InvalidRequest, ScurryError
+from scurry.errors import InvalidRequest, ScurryError, Unavailable
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -30,6 +30,7 @@ class Pending(Generic[T]):
         self._build = build
         self._call = build()
         self._results: list[T] = []
+        self._doubt: Unavailable | None = None  # An attempt that may have committed.
 
     def result(self) -> T:
         """What the single call would have returned. Raises what it would have raised."""
@@ -112,6 +113,8 @@ class BaseBatch:
             for pending, outcome in zip(sent, outcomes, strict=True):
                 if isinstance(outcome, ScurryError):
                     prepare_repeat(pending._call.request, outcome)
+                    if isinstance(outcome, Unavailable):
+                        pending._doubt = outcome
                     if is_transient(outcome):
                         again.append((pending, outcome))
                         continue
@@ -125,7 +128,7 @@ class BaseBatch:
                 todo.extendleft(pending for pending, _ in reversed(again))
             except ScurryError:
                 for pending, outcome in again:
-                    pending._settle(outcome)
+                    pending._settle(pending._doubt or outcome)
 
 
 def _waves(added: list[Pending[Any]]) -> list[list[Pending[Any]]]:

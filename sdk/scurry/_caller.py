@@ -133,12 +133,13 @@ class Caller:
 class Patience:
     """How much longer one call may go on trying."""
 
-    __slots__ = ("_attempts", "_caller", "_deadline")
+    __slots__ = ("_attempts", "_caller", "_deadline", "_doubt")
 
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
         self._deadline = monotonic() + caller.timeout
         self._attempts = 0
+        self._doubt: Unavailable | None = None
 
     def next_timeout(self) -> float:
         return max(0.0, min(self._caller.retry.attempt_timeout, self._deadline - monotonic()))
@@ -149,13 +150,17 @@ class Patience:
         longest = min(retry.max_backoff, retry.initial_backoff * 2 ** min(self._attempts, 30))
         pause = (error.retry_after or 0.0) + _jitter.uniform(longest / 2, longest)
         self._attempts += 1
+        if not is_transient(error):
+            raise error
+        if isinstance(error, Unavailable):
+            self._doubt = error
         if (
-            not is_transient(error)
-            or self._attempts >= (retry.max_attempts or math.inf)
+            self._attempts >= (retry.max_attempts or math.inf)
             # An attempt with no time to finish would only hide this error behind a timeout.
             or monotonic() + pause + _SHORTEST_ATTEMPT >= self._deadline
         ):
-            raise error
+            # An attempt that got no answer may have committed, however the later ones were refused.
+            raise self._doubt or error
         await self._caller.transport.sleep(pause)
 
 

@@ -9,9 +9,11 @@ from scurry._caller import Call, Caller, new_request_id
 from scurry._describe import describe
 from scurry._twin import Awaiting, Blocking, iteration, operation
 from scurry._words import KINDS, PHASES, Seconds, to_duration, to_player
-from scurry.errors import NotAllowed
+from scurry.errors import NotAllowed, Unavailable
 
 G = TypeVar("G", bound="BaseGame[Any]")
+
+_TOKEN_PREFIX = "scurry~"
 
 
 class BaseGame(Generic[G]):
@@ -30,6 +32,10 @@ class BaseGame(Generic[G]):
     ) -> None:
         self._caller = caller
         self.state = response.game
+        self._last_command = (
+            "",
+            "",
+        )  # The request id and etag of the last that may have committed.
         self._introduce(response)
 
     def __repr__(self) -> str:
@@ -99,8 +105,9 @@ class BaseGame(Generic[G]):
 
     @property
     def token(self) -> str | None:
-        """The credential that this handle sends. After `join()`, keep it to come back with."""
-        return self._caller.token
+        """The game token that this handle sends, never an API key. After `join()`, keep it."""
+        token = self._caller.token
+        return token if token and token.startswith(_TOKEN_PREFIX) else None
 
     @operation
     def roll(
@@ -171,7 +178,10 @@ class BaseGame(Generic[G]):
         if not joined.token:
             raise NotAllowed("That join succeeded earlier, but the seat has changed hands since.")
         seen = v1.GetGameResponse(game=joined.game, board=self.board, your_seat=joined.seat)
-        return self._twin(self._caller.with_token(joined.token), seen)
+        twin = self._twin(self._caller.with_token(joined.token), seen)
+        if joined.replayed:  # The seats may have closed up since the first call.
+            await twin._reload()
+        return twin
 
     @operation
     async def start(self, *, request_id: str = "") -> v1.StartGameResponse:
@@ -224,6 +234,7 @@ class BaseGame(Generic[G]):
 
         Returns False once the game is over. Raises TimeoutError after `timeout` seconds.
         """
+        await self._follow_seats()
         if not self.finished and not self._is_turn(seat):
             async with aclosing(self._watch(self._watch_request(), timeout)) as updates:
                 async for _ in updates:
@@ -254,14 +265,26 @@ class BaseGame(Generic[G]):
         known = self.state
         request.game_id = known.id
         request.request_id = request_id or new_request_id()
-        if check_etag:
-            request.etag = known.etag
+        if check_etag:  # A repeat must say what the first call said, though the game has moved on.
+            last_id, last_etag = self._last_command
+            request.etag = last_etag if request_id and request_id == last_id else known.etag
+
+        def remember(outcome: object) -> None:
+            if check_etag and (outcome is None or isinstance(outcome, Unavailable)):
+                self._last_command = (request.request_id, request.etag)
 
         def accept(response: Any) -> Any:
+            if request_id:
+                remember(None)
             self._see(response.game, known)
             return response
 
-        return Call(self._caller, request, accept)
+        return Call(self._caller, request, accept, explain=remember)
+
+    async def _follow_seats(self) -> None:
+        """Seats close up when a game starts, which moves this handle's seat and the tokens."""
+        if self._introduced_while_waiting and self.state.phase != v1.PHASE_WAITING:
+            await self._reload()
 
     def _reload(self) -> Call[None]:
         known = self.state
@@ -280,6 +303,7 @@ class BaseGame(Generic[G]):
 
     def _introduce(self, response: v1.CreateGameResponse | v1.GetGameResponse) -> None:
         self.board, self.tokens, self.seat = response.board, response.tokens, None
+        self._introduced_while_waiting = response.game.phase == v1.PHASE_WAITING
         if isinstance(response, v1.GetGameResponse) and response.HasField("your_seat"):
             self.seat = response.your_seat
 
@@ -299,10 +323,9 @@ class BaseGame(Generic[G]):
     ) -> AsyncGenerator[v1.WatchGameResponse, None]:
         async with aclosing(self._caller.watch(request, timeout)) as updates:
             async for update in updates:
-                was_waiting = self.state.phase == v1.PHASE_WAITING
                 self._see(update.game, self.state if update.restarted else None)
-                if update.restarted or (was_waiting and self.state.phase != v1.PHASE_WAITING):
-                    await self._reload()  # Seats may have closed up, or this may be another game.
+                # After a restart this may be another game, on another board.
+                await (self._reload() if update.restarted else self._follow_seats())
                 yield update
 
     def _is_turn(self, seat: int | None) -> bool:

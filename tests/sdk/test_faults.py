@@ -223,3 +223,14 @@ async def test_many_games_on_one_stream_lose_nothing_when_it_keeps_breaking(prox
 
     async with scurry.AsyncClient(proxy.address, multiplex=True) as client:
         await asyncio.gather(*(play(client) for _ in range(20)))
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_a_call_that_may_have_committed_is_never_reported_as_not_run(serve, batched):
+    """The first attempt finds no Redis, and uses up the rate, for which the second is refused."""
+    server = serve(redis_url=RedisServer().url, max_calls_per_second=1 + batched)
+    with scurry.Client(server.target, retry=scurry.Retry(max_attempts=2)) as client:
+        batch = client.batch()
+        batch.add(client.create_game, "viva-topo", PLAYERS)
+        with pytest.raises(scurry.StoreUnavailable):
+            batch.run() if batched else client.create_game("viva-topo", PLAYERS)

@@ -118,3 +118,20 @@ def test_closing_a_client_ends_its_watches(client):
         client.close()
         with pytest.raises(scurry.ScurryError, match="closed"):
             waiting.result(30)
+
+
+def test_a_handle_never_gives_away_the_api_key_as_its_token(serve):
+    with scurry.Client(serve(api_keys="acme:key").target, token="key") as owner:
+        assert owner.create_game("viva-topo", ["Ada", "Bob"]).token is None
+
+
+def test_a_join_repeated_after_the_seats_closed_up_knows_its_new_seat(client):
+    game = client.create_game("viva-topo", [scurry.open_seat(), scurry.open_seat(), "Bob"])
+    game.join("Ada", seat=1, request_id="x" * 16)
+    game.start()
+    assert game.join("Ada", seat=1, request_id="x" * 16).seat == 0
+
+
+def test_a_command_can_be_repeated_after_its_handle_has_moved_on(client):
+    game = client.create_game("viva-topo", ["Ada", "Bob"])
+    assert [game.roll(request_id="x").replayed for _ in range(2)] == [False, True]
