@@ -79,7 +79,7 @@ async def serve(settings: Settings, report_ready: Callable[[], None] | None = No
             http_edge = HttpEdge(api, settings, anonymous=keyring.anonymous)
             with _listening_on(settings.http_address, "SCURRY_HTTP_ADDRESS"):
                 addresses["http_address"] = http_edge.bind(settings.http_address)
-        await grpc_edge.set_ready(await store.maintain())
+        grpc_edge.health.set(ready=await store.maintain())
         addresses["grpc_address"] = await grpc_edge.start(settings.grpc_address)
         if not settings.redis_url:
             log.warning("games are in memory and end with this process; set SCURRY_REDIS_URL")
@@ -113,7 +113,7 @@ async def serve(settings: Settings, report_ready: Callable[[], None] | None = No
 
         log.info("draining")
         metrics.READY.set(0)
-        await grpc_edge.set_ready(False)
+        grpc_edge.health.set(ready=False, draining=True)
         api.drain()
         async with asyncio.TaskGroup() as group:
             group.create_task(grpc_edge.stop(settings.shutdown_grace))
@@ -174,7 +174,7 @@ async def _maintain(store: Store, grpc_edge: GrpcEdge) -> None:
         up = await store.maintain()
         metrics.STORE_UP.set(up)
         metrics.READY.set(up)
-        await grpc_edge.set_ready(up)
+        grpc_edge.health.set(ready=up)
         await asyncio.sleep(1 if up else 0.25)
 
 

@@ -99,6 +99,27 @@ def drop_the_ending(record):
     return "the game's version"
 
 
+def play_a_turn_for_someone_with_no_timer(record):
+    roll = record.events[index := nth(record, "die_rolled")]
+    timeout = v1.Event(version=roll.version, seat=roll.seat, time=roll.time, turn_timed_out={})
+    record.events.insert(index, timeout)
+    return f"event {index + 1} is .* no time had run out"
+
+
+def run_two_commands_together(record):
+    second = record.events[index := nth(record, "die_rolled")].version
+    for event in record.events:
+        event.version -= event.version >= second
+        event.time.CopyFrom(record.events[0].time)
+    return f"event {index + 1} is"
+
+
+def resign_everyone_from_the_start(record):
+    for player in record.events[0].game_created.players:
+        player.resigned = True
+    return "event 1 is"
+
+
 def swap_the_secret(record):
     record.game.dice_source.secret = bytes(32)
     return "commitment"
@@ -122,6 +143,9 @@ def crown_the_loser(record):
         choose_what_was_not_offered,
         drop_an_event,
         drop_the_ending,
+        play_a_turn_for_someone_with_no_timer,
+        run_two_commands_together,
+        resign_everyone_from_the_start,
         swap_the_secret,
         hide_the_secret,
         crown_the_loser,

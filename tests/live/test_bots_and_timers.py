@@ -71,3 +71,8 @@ def test_games_of_bots_alone_are_limited_across_replicas(serve, on_redis):
     assert refusal(other.ReplacePlayer, **handover).reason == "RATE_LIMITED"
     one.Resign(game_id=running.id, seat=0)
     assert other.ReplacePlayer(**handover).game.players[0].bot
+
+    other.DeleteGame(game_id=handover["game_id"])
+    call = {"create_game": {"board_id": "viva-topo", "players": [GREEDY, GREEDY], **SLOW_BOTS}}
+    results = one.RunBatch(calls=[call] * 9).results
+    assert [result.HasField("create_game") for result in results].count(True) == 1

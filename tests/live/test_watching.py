@@ -54,6 +54,15 @@ def test_a_watch_ends_when_its_game_is_deleted_or_expires(api):
     assert [refusal(lambda w=watch: w).reason for watch in watches] == ["GAME_NOT_FOUND"] * 2
 
 
+def test_a_move_is_delivered_though_its_game_is_deleted_straight_after(api):
+    game = {"game_id": create(api).game.id}
+    watch = api.WatchGame(**game)
+    next(watch)
+    rolled, _ = api.RunBatch(calls=[{"roll": game}, {"delete_game": game}]).results
+    assert next(watch).events == rolled.roll.events
+    assert refusal(lambda: watch).reason == "GAME_NOT_FOUND"
+
+
 def test_a_game_made_again_under_a_watcher_is_never_mistaken_for_the_old(serve, on_redis):
     watching, playing = serve(**on_redis), serve(**on_redis).api
     old = create(playing, game_id="again").game

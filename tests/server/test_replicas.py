@@ -11,10 +11,11 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
 from scurry import v1
 from scurry_service.games.verify import verify
-from tests.support.playing import all_events, create, kinds, move, play_out
+from tests.support.playing import CALLER_DICE, MOUSE_TRAP, all_events, create, kinds, move, play_out
 from tests.support.proxy import Proxy
 from tests.support.redis_servers import RedisServer
 from tests.support.servers import BareApi, Refused, refusal
+from tests.support.waiting import wait_until
 
 
 def test_of_50_rolls_racing_across_two_servers_one_commits(serve, on_redis):
@@ -76,6 +77,9 @@ def test_sigterm_ends_watches_lets_calls_finish_and_exits_cleanly(serve):
         game = create(server.api).game
         watch = server.api.WatchGame(game_id=game.id)
         next(watch)
+        wait_until(redis.client.pubsub_channels)
+        server.api.ReplacePlayer(game_id=game.id, seat=0, player={})
+        next(watch)  # Now it has no read out, which would wait behind the held replies.
         health = health_pb2_grpc.HealthStub(server.api.channel).Watch(HealthCheckRequest())
         assert next(health).status == HealthCheckResponse.SERVING
 
@@ -87,7 +91,17 @@ def test_sigterm_ends_watches_lets_calls_finish_and_exits_cleanly(serve):
         server.process.send_signal(signal.SIGTERM)
         assert refusal(lambda: watch).reason == "SHUTTING_DOWN"
         assert next(health).status == HealthCheckResponse.NOT_SERVING
-        health.cancel()
+        assert next(health, None) is None
         proxy.replies_flow.set()
-        assert v1.RollResponse.FromString(in_flight.result()).game.version == 2
+        assert v1.RollResponse.FromString(in_flight.result()).game.version == 3
         assert server.process.wait(20) == 0
+
+
+def test_an_undo_is_not_given_the_past_of_another_game_with_its_id(serve, on_redis):
+    one, other = (serve(**on_redis).api for _ in range(2))
+    game = move(one, create(one, **CALLER_DICE).game, pips=2).game
+    other.DeleteGame(game_id=game.id)
+    create(other, [{}] * 3, game_id=game.id, kind=MOUSE_TRAP, **CALLER_DICE)
+    assert (
+        refusal(one.Undo, game_id=game.id, etag=game.etag, to_version=1).reason == "ETAG_MISMATCH"
+    )

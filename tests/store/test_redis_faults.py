@@ -124,18 +124,19 @@ def test_a_damaged_game_harms_no_other_and_can_be_deleted(serve):
         api = serve(redis_url=redis.url).api
         timed = {"settings": {"turn_timeout": {"seconds": 3}}}
         flipped, retyped = (create(api, **timed).game for _ in range(2))
-        unlogged, sound = create(api).game, create(api, **timed).game
+        unlogged, hollow, sound = create(api).game, create(api).game, create(api, **timed).game
         state = redis.client.hget(key_of(redis, "game", flipped), "state")
         redis.client.hset(key_of(redis, "game", flipped), "state", state.replace(b"Ada", b"Eve"))
         redis.client.set(key_of(redis, "game", retyped), "junk")
         redis.client.delete(key_of(redis, "log", unlogged))
+        redis.client.hdel(key_of(redis, "game", hollow), "state")
 
-        for game in (flipped, retyped, unlogged):
+        for game in (flipped, retyped, unlogged, hollow):
             assert refusal(api.Roll, game_id=game.id).reason == "GAME_UNREADABLE"
             assert refusal(api.ListEvents, game_id=game.id).reason == "GAME_UNREADABLE"
         assert [game.id for game in api.ListGames().games] == [sound.id, unlogged.id]
         wait_until(lambda: "turn_timed_out" in kinds(all_events(api, sound.id)))
-        for game in (flipped, retyped, unlogged):
+        for game in (flipped, retyped, unlogged, hollow):
             api.DeleteGame(game_id=game.id)
             assert refusal(api.GetGame, game_id=game.id).reason == "GAME_NOT_FOUND"
 

@@ -42,8 +42,12 @@ class _Limit:
         self._what, self._limit, self._retry_after = what, limit, retry_after
         self.running = 0
 
+    @property
+    def full(self) -> bool:
+        return self.running >= self._limit
+
     def __enter__(self) -> None:
-        if self.running >= self._limit:
+        if self.full:
             raise _overloaded(f"is running {self._limit} {self._what}", self._retry_after)
         self.running += 1
 
@@ -70,7 +74,7 @@ class Analyst:
         match = ruleset.resume(game)
         if solution := self._solution(ruleset, match):
             return solution.best_option(match).id
-        if len(match.options) > 1:
+        if len(match.options) > 1 and not self._searches.full:
             with self._searches, suppress(TimeoutError, WorkerLost):
                 crowding = self._searches.running / (self._workers * FULL_SEARCHES_PER_WORKER)
                 effort = int(EFFORT / max(crowding, 1))

@@ -6,10 +6,11 @@ from contextlib import aclosing
 from typing import Any, cast
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from scurry_service.api.backlog import BacklogProbe
+from scurry_service.api.health import Health
 from scurry_service.api.limits import Limits
 from scurry_service.api.methods import METHODS, SERVICES, Method
 from scurry_service.api.service import Api, Headers
@@ -21,14 +22,13 @@ from scurry_service.settings import Address, Settings
 Context = grpc.aio.ServicerContext[bytes, bytes]
 
 _STATUS_CODES = {code.value[0]: code for code in grpc.StatusCode}
-_Health = health_pb2.HealthCheckResponse
 
 
 class GrpcEdge:
     def __init__(self, api: Api, limits: Limits, settings: Settings) -> None:
         self._settings = settings
         self._server = grpc.aio.server(options=_options(settings))
-        self._health = health.aio.HealthServicer()
+        self.health = Health()
         self.backlog = BacklogProbe(self._server, limits)
         headers_of = _certified_headers if settings.tls_client_ca_file else _headers
         handlers: defaultdict[str, dict[str, Any]] = defaultdict(dict)
@@ -37,7 +37,7 @@ class GrpcEdge:
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(*service) for service in handlers.items()]
         )
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        health_pb2_grpc.add_HealthServicer_to_server(self.health, self._server)
         reflection.enable_server_reflection(
             [*SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
@@ -51,13 +51,8 @@ class GrpcEdge:
                 port = self._server.add_insecure_port(str(address))
         except RuntimeError:
             raise StartupError(f"cannot listen on {address}; set SCURRY_GRPC_ADDRESS") from None
-        await self._health.set("liveness", _Health.SERVING)
         await self._server.start()
         return address._replace(port=port)
-
-    async def set_ready(self, ready: bool) -> None:
-        for service in ("", *SERVICES):
-            await self._health.set(service, _Health.SERVING if ready else _Health.NOT_SERVING)
 
     async def stop(self, grace: float) -> None:
         await self._server.stop(grace)

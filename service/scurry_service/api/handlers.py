@@ -1,5 +1,6 @@
 """One method for each plain RPC, given a known caller and a well-formed request."""
 
+from collections import Counter
 from collections.abc import AsyncGenerator
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from scurry_service.games.boards import Boards, check_player_count
 from scurry_service.games.history import History, game_at, record_of
 from scurry_service.games.ledger import Ledger, Outcome, receipt_for
 from scurry_service.games.table import Table
-from scurry_service.refusal import Refusal
+from scurry_service.refusal import Refusal, game_not_found
 from scurry_service.rules import catalog
 from scurry_service.settings import Settings
 from scurry_service.store.base import GameKey, Store
@@ -42,6 +43,7 @@ class Handlers:
         self._history = History(store)
         self._boards = boards
         self._analyst = analyst
+        self._bot_games_coming: Counter[str] = Counter()  # Not yet in the store's count.
 
     async def create_game(
         self, caller: Caller, request: v1.CreateGameRequest
@@ -52,12 +54,18 @@ class Handlers:
             draft = creation.draft_game(key.game_id, request, self._boards, self._settings.game_ttl)
             table = Table(draft)
             table.create()
-            if table.bots_only():
-                await self._check_room_for_bots(caller.owner)
+            if bots_only:
+                await self._check_room_for_bots(caller.owner, ahead)
             return table
 
         receipt = receipt_for(caller, "CreateGame", request)
-        outcome = await self._ledger.create(key, receipt, lay_table)
+        bots_only = all(player.bot for player in request.players)
+        ahead = self._bot_games_coming[caller.owner]
+        self._bot_games_coming[caller.owner] += bots_only
+        try:
+            outcome = await self._ledger.create(key, receipt, lay_table)
+        finally:
+            self._bot_games_coming[caller.owner] -= bots_only
         response = _answer(v1.CreateGameResponse, caller, outcome)
         response.board.ParseFromString(outcome.stored.board)
         response.tokens.CopyFrom(tokens(key, outcome.stored))
@@ -122,7 +130,10 @@ class Handlers:
         async def go_back(table: Table, access: Access, request: v1.UndoRequest) -> None:
             commands.check_undo(table, request.to_version)
             key = GameKey(caller.owner, request.game_id)
-            table.undo(await game_at(await self._history.read(key, 1, request.to_version)))
+            log = await self._history.read(key, 1, request.to_version)
+            if log.stored.host_secret != table.stored.host_secret:
+                raise game_not_found(key.game_id)  # That id is another game's now.
+            table.undo(await game_at(log))
 
         outcome = await self._ledger.run(caller, "Undo", request, go_back)
         return _answer(v1.UndoResponse, caller, outcome)
@@ -229,9 +240,9 @@ class Handlers:
         commands.check_reached(log.stored.game, request.version)
         return log.stored, access, await game_at(log)
 
-    async def _check_room_for_bots(self, owner: str) -> None:
+    async def _check_room_for_bots(self, owner: str, ahead: int = 0) -> None:
         limit = self._settings.max_bot_games
-        if await self._store.count_bots_only(owner) >= limit:
+        if await self._store.count_bots_only(owner) + ahead >= limit:
             message = f"an owner may have {limit} games of bots alone running; let some finish"
             raise Refusal("RATE_LIMITED", message, retry_after=1.0)
 

@@ -8,6 +8,7 @@ from google.protobuf.duration_pb2 import Duration
 from google.protobuf.message import Message
 
 from scurry import v1
+from scurry_service.analysis.simulation import MAX_GAMES
 from scurry_service.refusal import invalid
 from scurry_service.rules.match import MAX_PLAYERS, MIN_PLAYERS
 from scurry_service.rules.problems import Problems, quoted
@@ -183,7 +184,7 @@ def _simulate(request: v1.SimulateRequest, problems: Problems) -> None:
             if not bot:
                 problems.add(f"bots[{seat}]", "must name a bot")
     _new_game(request, len(request.bots), problems)
-    problems.between("game_count", request.game_count, 1, 10_000_000)
+    problems.between("game_count", request.game_count, 1, MAX_GAMES)
 
 
 def _play(request: v1.PlayRequest, problems: Problems) -> None:

@@ -129,11 +129,13 @@ class Ledger:
             return Table(storage.decode_game(recent[1]), recent[2])
         return None
 
-    async def commit(self, key: GameKey, table: Table, receipt: Receipt) -> Outcome | None:
+    async def commit(
+        self, key: GameKey, table: Table, receipt: Receipt, not_before: int = 0
+    ) -> Outcome | None:
         """Store what was done at a table as the next version, unless another got there first."""
         game, stored = table.game, table.stored
         previous_etag, etag = game.etag, f"{random.getrandbits(64):016x}"
-        now = self._store.now(key)
+        now = max(self._store.now(key), not_before)  # Our reading of the store's clock can lag.
         encoded = table.seal(etag, now)
         version, finished = game.version, bool(table.match.end_reason)
         names = [player.name for player in table.players]
@@ -198,8 +200,11 @@ class Ledger:
         if not log.entries:  # A failover has just lost it.
             raise _contended()
         if log.entries[0].fingerprint != receipt.fingerprint:
-            message = "this request_id was used for another request; give each one its own"
-            raise Refusal("REQUEST_ID_REUSED", message)
+            raise Refusal(
+                "REQUEST_ID_REUSED",
+                f"a request with this request_id and other fields, or another etag, made version "
+                f"{version}; repeat that one exactly, or give a new command a new id",
+            )
         await self._store.confirm(key)  # The first call may have failed for want of just this.
         return Outcome(log.stored, await self._history.page(log), replayed=True)
 

@@ -53,6 +53,8 @@ def _check_header(record: v1.GameRecord) -> None:
     if errors := catalog.check_board(record.board).errors:
         raise BadRecord(f"board.{errors[0].field} {errors[0].description}")
     source = record.game.dice_source
+    if source.mode not in (v1.DICE_MODE_SERVER, v1.DICE_MODE_CALLER):
+        raise BadRecord("the game does not say where its dice came from")
     revealed = source.secret or record.game.phase == v1.PHASE_FINISHED
     committed = source.mode != v1.DICE_MODE_CALLER or source.commitment or source.secret
     if committed and revealed and dice.commitment(source.secret) != source.commitment:

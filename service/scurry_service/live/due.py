@@ -48,7 +48,7 @@ class DueWork:
             # A bot's whole turn is due at once, but it cannot choose before it has rolled.
             due_time = max(table.due_time(), table.game.update_time.ToMicroseconds())
             await self._move(table)
-            if await self._ledger.commit(due.key, table, Receipt()):
+            if await self._ledger.commit(due.key, table, Receipt(), not_before=due_time):
                 metrics.DUE_LATENESS.observe((self._store.now(due.key) - due_time) / SECOND)
         except Refusal as refusal:
             if refusal.reason not in ("GAME_NOT_FOUND", "STORE_UNAVAILABLE"):

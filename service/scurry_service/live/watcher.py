@@ -16,6 +16,7 @@ from scurry_service.store.base import GameKey
 HEARTBEAT_SECONDS = 15.0
 _RETRY_SECONDS = 0.5
 _MAX_AT_ONCE = 128
+_MAX_UPDATES_HELD = 4
 
 
 class Ended(NamedTuple):
@@ -28,8 +29,10 @@ class Watcher:
         self._hub = hub
         self._caller = caller
         self.watches: dict[str, Watch] = {}
-        # The watches with news, each with the very update that it needs if that is at hand.
-        self._behind: dict[Watch, tuple[str, Update | None]] = {}
+        # The watches with news: this process's own commits, each with the etag that it follows,
+        # until one with no update says that the rest must be read from the store.
+        self._behind: dict[Watch, list[tuple[str, Update | None]]] = {}
+        self._to_read: list[Watch] = []
         self._news = asyncio.Event()
         self.stopped: Refusal | None = None
         self._loop = asyncio.get_running_loop()
@@ -65,19 +68,23 @@ class Watcher:
         while True:
             if self.stopped:
                 raise self.stopped
-            messages = await self._collect() if self._behind else []
+            messages = (
+                await self._collect_from_store() if self._to_read else self._collect_at_hand()
+            )
             if not messages and self._heartbeat_due:
                 messages = [self._message(GameKey(self._caller.owner, ""))]
             if messages:
                 self._last_sent, self._heartbeat_due = time.monotonic(), False
                 return messages
-            if not self._behind and not self.stopped:
+            if not (self._behind or self._to_read or self.stopped):
                 self._news.clear()
                 await self._news.wait()
 
     def _wake(self, watch: Watch, previous_etag: str = "", update: Update | None = None) -> None:
         if self._is_open(watch):
-            self._behind[watch] = ("", None) if watch in self._behind else (previous_etag, update)
+            news = self._behind.setdefault(watch, [])
+            if not news or news[-1][1]:
+                news.append((previous_etag, update if len(news) < _MAX_UPDATES_HELD else None))
             self._news.set()
 
     def _beat(self) -> None:
@@ -87,23 +94,28 @@ class Watcher:
             self._news.set()
         self._pulse = self._loop.call_later(wait, self._beat)
 
-    async def _collect(self) -> list[v1.WatchGameResponse | Ended]:
-        found: dict[Watch, Update | Refusal] = {}
-        reads = {}
+    def _collect_at_hand(self) -> list[v1.WatchGameResponse | Ended]:
+        messages: list[v1.WatchGameResponse | Ended] = []
         for watch in list(islice(self._behind, _MAX_AT_ONCE)):
-            previous_etag, update = self._behind.pop(watch)
-            if update and watch.begun and previous_etag == watch.etag:
-                found[watch] = update
-            else:
-                reads[watch] = self._hub.read(watch)
+            for previous_etag, update in self._behind.pop(watch):
+                if not self._is_open(watch):
+                    break
+                if not (update and watch.begun and previous_etag == watch.etag):
+                    self._to_read.append(watch)
+                    break
+                messages += self._advance(watch, update)
+        return messages
+
+    async def _collect_from_store(self) -> list[v1.WatchGameResponse | Ended]:
+        reads = {watch: self._hub.read(watch) for watch in self._to_read if self._is_open(watch)}
+        self._to_read.clear()
         if reads:
             await asyncio.wait(reads.values())
-            found |= {watch: read.result() for watch, read in reads.items()}
         return [
             message
-            for watch, news in found.items()
+            for watch, read in reads.items()
             if self._is_open(watch)
-            for message in self._advance(watch, news)
+            for message in self._advance(watch, read.result())
         ]
 
     def _advance(self, watch: Watch, news: Update | Refusal) -> list[v1.WatchGameResponse | Ended]:

@@ -22,6 +22,11 @@ local function now()
   return time[1] * 1000000 + time[2]
 end
 
+-- A game that has lost its state is damaged, not missing.
+local function state_of(game)
+  return redis.call('HGET', game, 'state') or (redis.call('EXISTS', game) == 1 and '')
+end
+
 local function unlist(owner, listing)
   redis.call('ZREM', base .. 'games:' .. owner, listing)
   redis.call('ZREM', base .. 'expiry', owner .. '/' .. listing)
