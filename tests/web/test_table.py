@@ -8,12 +8,16 @@ import pytest
 from playwright.sync_api import expect
 
 from scurry import v1
-from tests.support.playing import ADA, BOB, CALLER_DICE, CY, MOUSE_TRAP, move
+from tests.support.playing import ADA, BOB, CALLER_DICE, CY, GREEDY, MOUSE_TRAP, OPEN, create, move
 from tests.support.waiting import wait_until
-from tests.web.visitor import DESKTOP, PHONE, next_state, seated
+from tests.web.visitor import DESKTOP, PHONE, link_to, next_state, seated
 
 HOSTILE = '<img src=x onerror="document.title=1">{1}&amp;</li><script>'
 FOUR = (ADA, BOB, CY, {"name": "W" * 64})
+
+# No cheese is to be had, so a game lasts until the turn limit.
+_SPACES = [v1.SPACE_KIND_START, v1.SPACE_KIND_DANGER_ZONE, *[v1.SPACE_KIND_PLAIN] * 10]
+ENDLESS = {"id": "endless", "mouse_trap": {"spaces": [{"kind": kind} for kind in _SPACES]}}
 
 # Notes the keyframes of every animation that a script starts.
 RECORD_MOTION = """() => {
@@ -132,6 +136,16 @@ def test_hints_and_odds_are_offered_only_where_the_game_allows_them(memory_serve
     ada.wait_for(move(api, created.game).game)
     expect(ada.page.locator(".option").first).to_be_visible()
     expect(ada.button(re.compile("Hint|Odds"))).to_have_count(0)
+
+
+def test_the_table_keeps_up_its_tools_while_bots_outpace_it(memory_server, visit):
+    api = memory_server.api
+    settings = {"allow_hints": True, "bot_delay": {"nanos": 200_000_000}}
+    created = create(api, [GREEDY, GREEDY, OPEN], board=ENDLESS, settings=settings)
+    host = visit(link_to(memory_server, created, created.tokens.host), motion=True)
+    host.press("Start without them")
+    expect(host.button("Odds")).to_be_visible()
+    api.DeleteGame(game_id=created.game.id)
 
 
 def test_the_clock_counts_down_by_the_servers_time(memory_server, visit):

@@ -79,6 +79,7 @@ class Table {
 
   async run() {
     const { seating, view } = this;
+    this.#showLatest();
     this.#settle();
     const updates = follow(
       this.game.id,
@@ -107,7 +108,9 @@ class Table {
 
   async join() {
     await this.seating.join(this.guestName);
-    if (!this.#acting) this.#settle();
+    if (this.#acting) return;
+    this.#showLatest();
+    this.#settle();
   }
 
   async askForHint() {
@@ -192,17 +195,21 @@ class Table {
       await this.view.play(event);
     }
     this.game = game;
-    this.#show(game);
+    this.#showLatest();
     return true;
   }
 
-  /** Shows the latest game, and what can be done in it. */
+  /** Offers what can be done in the latest game. Among bots, this may wait until the end. */
   #settle() {
-    const { game, seating } = this;
+    const { version } = this.game;
     this.hint = undefined;
-    this.replay = this.#finished && new Replay(game.version, (...step) => this.#showPast(...step));
-    this.#show(game);
+    this.replay = this.#finished && new Replay(version, (...step) => this.#showPast(...step));
     this.#showControls();
+  }
+
+  #showLatest() {
+    const { game, seating } = this;
+    this.#show(game);
     this.#updateOdds();
     this.#oddsButton.hidden = this.#waiting || !(game.settings?.allowHints || this.#finished);
     this.#giveUpButton.hidden = this.#waiting || this.#finished || this.#playingHere().length === 0;
