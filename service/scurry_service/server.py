@@ -85,10 +85,11 @@ async def serve(settings: Settings, report_ready: Callable[[], None] | None = No
             log.warning("games are in memory and end with this process; set SCURRY_REDIS_URL")
         if http_edge:
             http_edge.start()
-            log.info(f"to play, open {http_edge.url}")
         if report_ready:
             report_ready()
         else:
+            if http_edge:
+                log.info(f"to play, open {http_edge.url}")
             log.info("serving", **{name: str(address) for name, address in addresses.items()})
         # What start-up made lives for ever, and calls make few cycles: collect less, less often.
         gc.freeze()

@@ -9,7 +9,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from scurry_service.api.backlog import BacklogProbe
+from scurry_service.api.backlog import Backlog
 from scurry_service.api.health import Health
 from scurry_service.api.limits import Limits
 from scurry_service.api.methods import METHODS, SERVICES, Method
@@ -29,11 +29,11 @@ class GrpcEdge:
         self._settings = settings
         self._server = grpc.aio.server(options=_options(settings))
         self.health = Health()
-        self.backlog = BacklogProbe(self._server, limits)
+        self.backlog = Backlog(self._server, limits)
         headers_of = _certified_headers if settings.tls_client_ca_file else _headers
         handlers: defaultdict[str, dict[str, Any]] = defaultdict(dict)
         for method in METHODS.values():
-            handlers[method.service][method.name] = _handler(api, method, headers_of)
+            handlers[method.service][method.name] = _handler(api, method, headers_of, self.backlog)
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(*service) for service in handlers.items()]
         )
@@ -89,10 +89,14 @@ def _credentials(settings: Settings) -> grpc.ServerCredentials | None:
     )
 
 
-def _handler(api: Api, method: Method, headers_of: Callable[[Context], Headers]) -> Any:
+def _handler(
+    api: Api, method: Method, headers_of: Callable[[Context], Headers], backlog: Backlog
+) -> Any:
     """Handlers take bytes, as gRPC answers UNKNOWN where its own decoding fails."""
 
     async def unary(request: bytes, context: Context) -> bytes:
+        if turn := backlog.join_group():
+            await turn
         try:
             return (await api.call(method, headers_of(context), request)).SerializeToString()
         except Exception as error:
@@ -103,8 +107,9 @@ def _handler(api: Api, method: Method, headers_of: Callable[[Context], Headers])
         try:
             async with aclosing(api.stream(method, headers_of(context), request)) as responses:
                 async for response in responses:
+                    data = response if isinstance(response, bytes) else response.SerializeToString()
                     try:
-                        await context.write(response.SerializeToString())
+                        await context.write(data)
                     except Exception:  # The client has gone.
                         return
         except Exception as error:

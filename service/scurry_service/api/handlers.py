@@ -74,7 +74,7 @@ class Handlers:
     async def roll(self, caller: Caller, request: v1.RollRequest) -> v1.RollResponse:
         outcome = await self._ledger.run(caller, "Roll", request, commands.roll)
         response = _answer(v1.RollResponse, caller, outcome)
-        response.die.CopyFrom(outcome.events[0].die_rolled.die)
+        response.die.CopyFrom(response.events[0].die_rolled.die)
         return response
 
     async def resolve_space(
@@ -102,8 +102,8 @@ class Handlers:
         outcome = await self._ledger.run(caller, "JoinGame", request, commands.join_game)
         response = _answer(v1.JoinGameResponse, caller, outcome)
         seats = outcome.stored.seats
-        if outcome.events:
-            seated = outcome.events[0]
+        if response.events:
+            seated = response.events[0]
             response.seat = seated.seat
             secret = next((held.secret for held in seats if held.since == seated.version), "")
         else:
@@ -174,8 +174,9 @@ class Handlers:
         log = await self._history.read(key, after + 1, last)
         admit(caller, log.stored, "ListEvents")
         commands.check_reached(log.stored.game, after)
-        response = v1.ListEventsResponse(events=await self._history.page(log))
-        if response.events and (reached := response.events[-1].version) < log.stored.game.version:
+        events, reached = await self._history.page(log)
+        response = v1.ListEventsResponse(events=map(v1.Event.FromString, events))
+        if reached < log.stored.game.version:
             response.next_page_token = listing.make_token(key, reached.to_bytes(4))
         if caller.secret:
             hide_user_ids(None, response.events)
@@ -248,7 +249,8 @@ class Handlers:
 
 
 def _answer(kind: type[Response], caller: Caller, outcome: Outcome) -> Response:
-    response = kind(game=outcome.stored.game, events=outcome.events, replayed=outcome.replayed)
+    response = kind.FromString(outcome.news)
+    response.replayed = outcome.replayed
     if caller.secret:
         hide_user_ids(response.game, response.events)
     return response

@@ -16,13 +16,17 @@ from scurry_service.api.methods import METHODS
 from scurry_service.api.observation import Observation
 from scurry_service.api.status import status_of
 from scurry_service.games.history import PAGE_BYTES
+from scurry_service.games.wire import embed
 from scurry_service.live.watcher import Ended, Watcher
 from scurry_service.refusal import Refusal
 
 # Past either, the stream is not read, and gRPC's flow control holds the client back.
 _MAX_PENDING = 500
-_MAX_UNSENT_BYTES = 4 * PAGE_BYTES
+_MAX_UNSENT = 4
 
+_RESULTS = v1.PlayResponse.RESULTS_FIELD_NUMBER
+_UPDATES = v1.PlayResponse.UPDATES_FIELD_NUMBER
+_ENDED = v1.PlayResponse.WATCHES_ENDED_FIELD_NUMBER
 _UNWATCHED = Status(code=code_pb2.CANCELLED, message="the caller ended this watch")
 
 Job = v1.Call | v1.WatchGameRequest | str  # The last is the id of a game to unwatch.
@@ -36,21 +40,22 @@ class PlayStream:
         self._lanes: dict[Hashable, deque[Job]] = {}
         self._pending = 0
         self._tasks: set[asyncio.Task[None]] = set()
-        self._unsent: deque[tuple[str, Any, int]] = deque()  # Field, message and size.
-        self._unsent_bytes = 0
+        self._unsent: deque[bytearray] = deque()  # Serialized responses; the last one still grows.
+        self._ended_unsent: set[str] = set()  # The games whose watches end in that last one.
         self._stirred = asyncio.Event()  # There may be something to send, or nothing left to do.
         self._room = asyncio.Event()
         self._reading = True
         self._failure: BaseException | None = None
 
-    async def run(self, requests: AsyncIterable[bytes]) -> AsyncGenerator[v1.PlayResponse, None]:
+    async def run(self, requests: AsyncIterable[bytes]) -> AsyncGenerator[bytes, None]:
         """Ends once the client has sent its last and all is done. A job begun is answered."""
         self._spawn(self._read(requests))
         self._spawn(self._relay_updates())
         try:
             while self._unsent or self._pending or self._expects_more():
                 if self._unsent:
-                    yield self._next_response()
+                    self._room.set()
+                    yield bytes(self._unsent.popleft())
                 else:
                     self._stirred.clear()
                     await self._stirred.wait()
@@ -87,7 +92,7 @@ class PlayStream:
                 *((watch.game_id, watch) for watch in request.watch),
             ]
             for lane, job in jobs:
-                while self._pending >= _MAX_PENDING or self._unsent_bytes >= _MAX_UNSENT_BYTES:
+                while self._pending >= _MAX_PENDING or len(self._unsent) > _MAX_UNSENT:
                     await self._wait_for_room()
                 if self._failure:
                     return
@@ -106,7 +111,7 @@ class PlayStream:
                 if isinstance(job, v1.Call):
                     result = v1.CallResult()
                     await carry(self._dispatcher, self._session, job, result)
-                    self._send("results", result)
+                    self._send(_RESULTS, result)
                 elif isinstance(job, str):
                     self._unwatch(job)
                 else:
@@ -143,8 +148,11 @@ class PlayStream:
                     status = status_of(message.refusal) if message.refusal else Status()
                     self._send_ended(message.game_id, status)
                 else:
-                    self._send("updates", message)
-            while self._unsent_bytes >= _MAX_UNSENT_BYTES:
+                    # A new watch's update must not seem to come before the old one's end.
+                    if self._ended_unsent and message.game.id in self._ended_unsent:
+                        self._begin_response()
+                    self._send(_UPDATES, message)
+            while len(self._unsent) > _MAX_UNSENT:
                 await self._wait_for_room()
 
     async def _wait_for_room(self) -> None:
@@ -152,29 +160,16 @@ class PlayStream:
         await self._room.wait()
 
     def _send_ended(self, game_id: str, status: Status) -> None:
-        self._send(
-            "watches_ended", v1.PlayResponse.WatchEnded(game_id=game_id[:256], status=status)
-        )
+        self._send(_ENDED, v1.PlayResponse.WatchEnded(game_id=game_id[:256], status=status))
+        self._ended_unsent.add(game_id)
 
-    def _send(self, field: str, message: Message) -> None:
-        size = message.ByteSize()
-        self._unsent.append((field, message, size))
-        self._unsent_bytes += size
+    def _send(self, field_number: int, message: Message) -> None:
+        data = embed(field_number, message.SerializeToString())
+        if not self._unsent or len(self._unsent[-1]) >= PAGE_BYTES:
+            self._begin_response()
+        self._unsent[-1] += data
         self._stirred.set()
 
-    def _next_response(self) -> v1.PlayResponse:
-        parts: dict[str, list[Any]] = {"results": [], "updates": [], "watches_ended": []}
-        ended: set[str] = set()
-        total = 0
-        while self._unsent and total < PAGE_BYTES:
-            field, message, size = self._unsent[0]
-            if field == "watches_ended":
-                ended.add(message.game_id)
-            elif ended and field == "updates" and message.game.id in ended:
-                break  # A new watch's update must not seem to come before the old one's end.
-            self._unsent.popleft()
-            parts[field].append(message)
-            total += size
-        self._unsent_bytes -= total
-        self._room.set()
-        return v1.PlayResponse(**parts)
+    def _begin_response(self) -> None:
+        self._unsent.append(bytearray())
+        self._ended_unsent.clear()

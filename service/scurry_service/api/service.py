@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator, Mapping
 from contextlib import aclosing, closing, contextmanager
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -50,8 +51,8 @@ class Api:
 
     async def stream(
         self, method: Method, headers: Headers, given: Message | bytes | AsyncIterable[bytes]
-    ) -> AsyncGenerator[Message, None]:
-        """The caller must close this, or what it holds is freed only when it is collected."""
+    ) -> AsyncGenerator[Any, None]:
+        """Messages, which for Play are serialized. Close it, or its watches stay open."""
         trace_id, authorization = _trace_id(headers), headers.get("authorization", "")
         with Observation(method.name, trace_id, timed=False) as seen:
             caller = self._keyring.identify(authorization)
@@ -62,7 +63,7 @@ class Api:
                 closing(Watcher(self._hub, caller)) as watcher,
                 self._stoppable(watcher.stop, authorization),
             ):
-                responses: AsyncGenerator[Message, None]
+                responses: AsyncGenerator[Message | bytes, None]
                 if isinstance(given, AsyncIterable):
                     session = Session(caller, trace_id)
                     responses = PlayStream(self._dispatcher, session, watcher).run(given)

@@ -8,7 +8,7 @@ from scurry_service.games import storage
 from scurry_service.games.commands import check_reached
 from scurry_service.games.replay import Replay, Unplayable
 from scurry_service.games.table import MAX_VERSIONS
-from scurry_service.games.telling import tell, timestamp
+from scurry_service.games.telling import news_of, tell, timestamp
 from scurry_service.refusal import game_not_found, game_unreadable
 from scurry_service.store.base import GameKey, Store
 from scurry_service.stored.v1 import LogEntry, StoredGame
@@ -32,7 +32,7 @@ class Update(NamedTuple):
 
     stored: StoredGame  # The game now, which `game` is behind only if the events did not fit.
     game: v1.Game
-    events: list[v1.Event]
+    news: bytes  # `game` and the events up to it; see `news_of`.
     restarted: bool = False
 
 
@@ -49,25 +49,25 @@ class History:
             raise game_unreadable()
         return Log(key, stored, first, [storage.decode_entry(entry) for entry in found[1]])
 
-    async def page(self, log: Log) -> list[v1.Event]:
-        """The events of as many whole versions as fit in a page."""
-        events: list[v1.Event] = []
+    async def page(self, log: Log) -> tuple[list[bytes], int]:
+        """The events of as many whole versions as fit in a page, and the last such version."""
+        events: list[bytes] = []
         names = await self._names_at_start(log) if log.entries else []
-        size = 0
+        size, version = 0, log.first - 1
         for version, entry in enumerate(log.entries, log.first):
             names = list(entry.names) or names
             told = tell(entry.events, version, timestamp(entry.time), names)
             events += told
-            size += sum(event.ByteSize() for event in told)
+            size += sum(map(len, told))
             if size >= PAGE_BYTES:
                 break
-        return events
+        return events, version
 
     async def since(self, key: GameKey, version: int | None, etag: str) -> Update:
         """What has happened since a version, or just the game as it is."""
         if version is None:
             stored = (await self.read(key, MAX_VERSIONS + 1, MAX_VERSIONS + 1)).stored
-            return Update(stored, stored.game, [])
+            return Update(stored, stored.game, news_of(stored.game, []))
         log = await self.read(key, max(version, 1), version + _PAGE_VERSIONS)
         restarted = bool(version and etag) and [e.etag for e in log.entries[:1]] != [etag]
         if restarted:
@@ -75,10 +75,11 @@ class History:
         elif version:
             check_reached(log.stored.game, version)
             log = log._replace(first=version + 1, entries=log.entries[1:])
-        game, events = log.stored.game, await self.page(log)
-        if events and events[-1].version < game.version:
-            game = await game_at(await self.read(key, 1, events[-1].version))
-        return Update(log.stored, game, events, restarted)
+        game = log.stored.game
+        events, reached = await self.page(log)
+        if reached < game.version:
+            game = await game_at(await self.read(key, 1, reached))
+        return Update(log.stored, game, news_of(game, events), restarted)
 
     async def _names_at_start(self, log: Log) -> list[str]:
         seated_at = log.entries[0].seated_at
@@ -116,7 +117,8 @@ async def record_of(log: Log) -> v1.GameRecord:
         game=log.stored.game,
     )
     for version, entry in enumerate(log.entries, 1):
-        record.events.extend(tell(entry.events, version, timestamp(entry.time), names=None))
+        told = tell(entry.events, version, timestamp(entry.time), names=None)
+        record.events.extend(map(v1.Event.FromString, told))
         if version % _VERSIONS_PER_BREATH == 0:
             await asyncio.sleep(0)
     return record

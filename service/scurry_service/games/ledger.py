@@ -11,7 +11,7 @@ from scurry_service.games import commands, storage
 from scurry_service.games.access import OWNER, Access, Caller, admit
 from scurry_service.games.history import History, Update
 from scurry_service.games.table import Table
-from scurry_service.games.telling import tell
+from scurry_service.games.telling import news_of, tell
 from scurry_service.refusal import Refusal, game_not_found
 from scurry_service.rules.match import Match
 from scurry_service.store.base import Commit, GameKey, Store
@@ -35,7 +35,7 @@ Action = Callable[[Table, Access, R], Awaitable[None] | None]
 
 class Outcome(NamedTuple):
     stored: StoredGame  # As it is now, even where the events are a replay of earlier ones.
-    events: list[v1.Event]
+    news: bytes  # That game and the command's events; see `news_of`.
     replayed: bool = False
 
 
@@ -111,7 +111,7 @@ class Ledger:
                     await pending
                 if not table.changed:
                     await self._store.confirm(key)
-                    return Outcome(stored, [])
+                    return Outcome(stored, news_of(stored.game, []))
                 if outcome := await self.commit(key, table, receipt):
                     return outcome
         except Refusal as refusal:
@@ -172,9 +172,9 @@ class Ledger:
             self._recent[key] = (etag, commit.state, table.match)
             if len(self._recent) > _RECENT_GAMES:
                 self._recent.popitem(last=False)
-        events = tell(encoded, version, game.update_time, names)
-        self.on_commit(key, previous_etag, Update(stored, game, events))
-        return Outcome(stored, events)
+        news = news_of(game, tell(encoded, version, game.update_time, names))
+        self.on_commit(key, previous_etag, Update(stored, game, news))
+        return Outcome(stored, news)
 
     async def delete(self, caller: Caller, request: v1.DeleteGameRequest) -> None:
         key = GameKey(caller.owner, request.game_id)
@@ -206,7 +206,8 @@ class Ledger:
                 f"{version}; repeat that one exactly, or give a new command a new id",
             )
         await self._store.confirm(key)  # The first call may have failed for want of just this.
-        return Outcome(log.stored, await self._history.page(log), replayed=True)
+        events, _ = await self._history.page(log)
+        return Outcome(log.stored, news_of(log.stored.game, events), replayed=True)
 
 
 def _admit(caller: Caller, stored: StoredGame, rpc: str, request: Request) -> Access:

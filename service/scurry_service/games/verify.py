@@ -28,7 +28,7 @@ def verify(record: v1.GameRecord) -> None:
             recorded = list(group)
             time = recorded[0].time
             sealed = replay.play(recorded, game.etag, time.ToMicroseconds())
-            expected = tell(sealed, replay.game.version, time, names=None)
+            expected = map(v1.Event.FromString, tell(sealed, replay.game.version, time, names=None))
             for index, (found, wanted) in enumerate(zip_longest(recorded, expected)):
                 if found != wanted:
                     raise Unplayable(index, f"the rules and the dice give {_brief(wanted)}")

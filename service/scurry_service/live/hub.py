@@ -88,7 +88,8 @@ class Hub:
     async def _read(self, key: GameKey, version: int | None, etag: str) -> Update | Refusal:
         try:
             update = await self._history.since(key, version, etag)
-            if update.events:  # A watcher who was told of the end could not be told otherwise.
+            if version is not None and update.game.etag != etag:
+                # A watcher who was told of the end could not be told otherwise.
                 await self.store.confirm(key)
             return update
         except Refusal as refusal:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scurry import v1
 from scurry_service.games.access import Caller, admit, hide_user_ids
 from scurry_service.games.history import Update
-from scurry_service.games.telling import timestamp
+from scurry_service.games.telling import set_time
 from scurry_service.live.hub import Hub, Watch
 from scurry_service.refusal import Refusal
 from scurry_service.store.base import GameKey
@@ -118,35 +118,34 @@ class Watcher:
             for message in self._advance(watch, read.result())
         ]
 
-    def _advance(self, watch: Watch, news: Update | Refusal) -> list[v1.WatchGameResponse | Ended]:
-        if isinstance(news, Refusal):
-            if news.reason == "STORE_UNAVAILABLE" and watch.begun:
+    def _advance(
+        self, watch: Watch, update: Update | Refusal
+    ) -> list[v1.WatchGameResponse | Ended]:
+        if isinstance(update, Refusal):
+            if update.reason == "STORE_UNAVAILABLE" and watch.begun:
                 self._loop.call_later(_RETRY_SECONDS, self._wake, watch)
                 return []
-            return [self._end(watch, news)]
+            return [self._end(watch, update)]
         try:
-            admit(self._caller, news.stored, "WatchGame")
+            admit(self._caller, update.stored, "WatchGame")
         except Refusal as refusal:
             return [self._end(watch, refusal)]
-        game = news.game
+        game = update.game
         if watch.begun and game.etag == watch.etag:
             return []
         watch.version, watch.etag, watch.begun = game.version, game.etag, True
-        message = self._message(watch.key, news)
-        if game.version < news.stored.game.version:
+        message = self._message(watch.key, update.news)
+        message.restarted = update.restarted
+        if game.version < update.stored.game.version:
             self._wake(watch)
         elif game.phase == v1.PHASE_FINISHED:
             return [message, self._end(watch)]
         return [message]
 
-    def _message(self, key: GameKey, update: Update | None = None) -> v1.WatchGameResponse:
-        now = timestamp(self._hub.store.now(key))
-        if update is None:
-            return v1.WatchGameResponse(server_time=now)
-        message = v1.WatchGameResponse(
-            game=update.game, events=update.events, restarted=update.restarted, server_time=now
-        )
-        if self._caller.secret:
+    def _message(self, key: GameKey, news: bytes = b"") -> v1.WatchGameResponse:
+        message = v1.WatchGameResponse.FromString(news)
+        set_time(message.server_time, self._hub.store.now(key))
+        if self._caller.secret and news:
             hide_user_ids(message.game, message.events)
         return message
 
