@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo serve test test-deploy lint protos lock clean
+.PHONY: demo serve test test-deploy chaos lint protos lock clean
+.PHONY: bench bench-bots bench-rules bench-thinking
+
+# Tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 demo: .venv/.server ## Play one game of each kind on a private server.
 	$(BIN)/python examples/demo.py
@@ -10,7 +14,7 @@ serve: .venv/.server ## Serve on loopback, with games in memory.
 	$(BIN)/scurry serve
 
 test: .venv/.dev ## Run the tests, on a real Redis.
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore tests/deploy
+	$(BIN)/pytest --numprocesses 4 --dist loadfile --ignore tests/deploy
 
 test-deploy: .venv/.dev ## Test the image's steps and the chart, on a real Kubernetes API server.
 	GRPC_ENABLE_FORK_SUPPORT=0 $(BIN)/pytest --timeout 600 tests/deploy
@@ -32,7 +36,8 @@ lock: .venv/.dev ## Pin what pyproject.toml asks for.
 	$(LOCK) --all-extras --group dev --output-file requirements/dev.txt
 	$(LOCK) --extra server --group bench --constraint requirements/dev.txt --output-file requirements/bench.txt
 
-.PHONY: bench-bots bench-rules bench-thinking
+bench: .tools/.compiled ## Measure what a move costs. PARTS="moves sdk" runs just those.
+	$(COMPILED) -m benchmarks.speed $(PARTS)
 
 bench-bots: .tools/.compiled ## Play each bot against the others.
 	$(COMPILED) benchmarks/bots.py
@@ -42,8 +47,6 @@ bench-rules: .tools/.compiled ## Time random play on both builds, beside OpenSpi
 
 bench-thinking: .tools/.compiled ## Time moves while experts think and simulations run.
 	$(COMPILED) benchmarks/thinking.py
-
-.PHONY: chaos
 
 chaos: .venv/.dev ## Play through 200 faults, then check every game. SEED=N gives other faults.
 	$(BIN)/python -m tests.chaos.run --seed $(or $(SEED),1)

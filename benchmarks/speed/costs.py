@@ -1,0 +1,198 @@
+"""CPU for each move: by each way of calling, as games and their number grow, and in the SDK."""
+
+import asyncio
+import os
+import statistics
+import subprocess
+import sys
+from contextlib import ExitStack
+from typing import Any
+
+import grpc
+
+import scurry
+from benchmarks.speed import baselines, players
+from benchmarks.speed.measuring import (
+    Side,
+    Work,
+    header,
+    interleave,
+    measure,
+    percentile_ms,
+    print_costs,
+    print_ratios,
+    row,
+    spread,
+)
+from benchmarks.speed.players import TABLES, connect, new_games, next_move, run_batch
+from scurry import v1
+from scurry.v1.game_service_pb2_grpc import GameServiceStub
+from tests.support.programs import ROOT, TOOLS
+from tests.support.redis_servers import RedisServer
+from tests.support.servers import Server
+
+ROUNDS = 11
+MOVES = 3200
+
+
+class Deployment:
+    """One server with default logging, to a file, and metrics on; and a Redis of its own."""
+
+    def __init__(self, stack: ExitStack, **settings: object) -> None:
+        self.redis = stack.enter_context(RedisServer(appendonly="yes"))
+        self.server = stack.enter_context(
+            Server(redis_url=self.redis.url, metrics=True, **settings)
+        )
+        self.target, self.pid = self.server.target, self.server.process.pid
+        self.stub = connect(self.target)
+
+    def side(self, run: Any, prepare: Any = None) -> Side:
+        return Side(self.pid, run, prepare, self.redis.process.pid)
+
+    def playing(self, kind: Any, etags: bool = True) -> Side:
+        tables = kind(self.target, MOVES, etags)
+        return self.side(tables.run, tables.prepare)
+
+
+async def moves(stack: ExitStack) -> None:
+    sides = {
+        "Empty unary call": baselines.empty_call(stack, MOVES),
+        "boardgame.io's move": baselines.boardgame_io(stack, MOVES),
+        "Unary move": Deployment(stack).playing(players.Unary),
+        "Unary move, read first": Deployment(stack).playing(players.Unary, etags=False),
+        "Unary move, two WatchGame streams": Deployment(stack).playing(players.Watched),
+        "Move on Play, two watchers": Deployment(stack).playing(players.Streamed),
+        "Move in a batch of 64": Deployment(stack).playing(players.Batched),
+    }
+    found = await interleave(sides, ROUNDS)
+    header("Operation", "CPU, µs", "Redis CPU, µs", "Full load, a second", "p50, ms", "p99, ms")
+    for name, rounds in found.items():
+        full_load = statistics.median(r.rate for r in rounds)
+        latencies = (await measure(sides[name], full_load / 2)).latencies
+        redis_cpu = spread([r.redis_cpu for r in rounds]) if sides[name].redis_pid else ""
+        percentiles = [percentile_ms(latencies, percent) for percent in (50, 99)]
+        row(name, spread([r.cpu for r in rounds]), redis_cpu, f"{full_load:,.0f}", *percentiles)
+    print_ratios(
+        found,
+        ("Unary move", "Empty unary call", "at most 2.0"),
+        ("Move on Play, two watchers", "boardgame.io's move", "at most 1.0"),
+        ("boardgame.io's move", "Move in a batch of 64", "at least 4"),
+    )
+
+
+async def grpc_versions(stack: ExitStack) -> None:
+    """Why an older grpcio is cheaper: it can still be told not to use the EventEngine."""
+    folder, uv = TOOLS / "old-grpcio", ROOT / ".venv/bin/uv"
+    for command in (
+        [uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, folder],
+        [uv, "pip", "install", "--quiet", "--python", folder, "grpcio==1.66.2", "uvloop"],
+    ):
+        await asyncio.to_thread(subprocess.run, command, check=True)
+    old = folder / "bin/python"
+    sides = {
+        "Empty call, pinned grpcio": baselines.empty_call(stack, MOVES),
+        "grpcio 1.66.2": baselines.empty_call(stack, MOVES, old),
+        "grpcio 1.66.2 on the EventEngine": baselines.empty_call(
+            stack, MOVES, old, GRPC_EXPERIMENTS="event_engine_listener"
+        ),
+    }
+    print_costs(await interleave(sides, ROUNDS))
+
+
+async def long_games(stack: ExitStack) -> None:
+    """Moves 5 to 14 against ten moves from the 1,000th on, on a board that takes long to win."""
+    deployment = Deployment(stack)
+    board = deployment.server.api.GetBoard(board_id="mouse-trap").board
+    board.id, board.mouse_trap.total_wedges, board.mouse_trap.wedges_to_win = "long", 1000, 999
+
+    async def advance(games: list[v1.Game], moves: int) -> Work:
+        for _ in range(moves):
+            for start in range(0, len(games), TABLES):
+                calls = map(next_move, games[start : start + TABLES])
+                games[start : start + TABLES] = await run_batch(deployment.stub, calls)
+        return Work(moves * len(games))
+
+    async def renew() -> None:
+        young[:] = await new_games(deployment.stub, len(old), board=board)
+        await advance(young, 4)
+
+    young: list[v1.Game] = []
+    old = await new_games(deployment.stub, 4 * TABLES, board=board)
+    await advance(old, 989)
+    sides = {
+        "1,000th move": deployment.side(lambda _: advance(old, 10)),
+        "10th move": deployment.side(lambda _: advance(young, 10), renew),
+    }
+    found = await interleave(sides, ROUNDS)
+    print_costs(found)
+    print_ratios(found, ("1,000th move", "10th move", "at most 1.1"))
+
+
+async def many_games(stack: ExitStack) -> None:
+    sides = {}
+    for count in (100_000, 10_000):
+        deployment = Deployment(stack)
+        for _ in range(count // 1000):
+            await new_games(deployment.stub, 1000)
+
+        async def list_pages(_: float, stub: Any = deployment.stub) -> Work:
+            token = ""
+            for _ in range(99):
+                page = await stub.ListGames(v1.ListGamesRequest(page_token=token))
+                token = page.next_page_token
+            return Work(99)
+
+        sides[f"Move among {count:,}"] = deployment.playing(players.Batched)
+        sides[f"Page among {count:,}"] = deployment.side(list_pages)
+    found = await interleave(sides, ROUNDS)
+    print_costs(found)
+    print_ratios(
+        found,
+        ("Move among 100,000", "Move among 10,000", "at most 1.1"),
+        ("Page among 100,000", "Page among 10,000", "at most 1.1"),
+    )
+
+
+async def sdk(stack: ExitStack) -> None:
+    """The client's CPU for the same seeded games, each side making its own requests."""
+    deployment = Deployment(stack)
+    client = stack.enter_context(scurry.Client(deployment.target))
+    stub = GameServiceStub(stack.enter_context(grpc.insecure_channel(deployment.target)))
+    games: list[scurry.Game] = []
+
+    async def prepare() -> None:
+        games[:] = [
+            client.create_game(kind, ["Ada", "Bob"], seed=str(seed))
+            for kind in ("mouse-trap", "viva-topo")
+            for seed in range(10)
+        ]
+
+    async def by_sdk(_: float) -> Work:
+        for game in games:
+            while not game.finished:
+                if options := game.options:
+                    game.resolve(options[0])
+                else:
+                    game.roll()
+        return Work(sum(game.version - 1 for game in games))
+
+    async def by_stub(_: float) -> Work:
+        count = 0
+        for game in (handle.state for handle in games):
+            while game.phase != v1.PHASE_FINISHED:
+                fields = {"game_id": game.id, "etag": game.etag, "request_id": players.request_id()}
+                if game.options:
+                    request = v1.ResolveSpaceRequest(option_id=game.options[0].id, **fields)
+                    game = stub.ResolveSpace(request, timeout=5).game
+                else:
+                    game = stub.Roll(v1.RollRequest(**fields), timeout=5).game
+                count += 1
+        return Work(count)
+
+    sides = {
+        "SDK call": Side(os.getpid(), by_sdk, prepare),
+        "Bare stub call": Side(os.getpid(), by_stub, prepare),
+    }
+    found = await interleave(sides, ROUNDS)
+    print_costs(found)
+    print_ratios(found, ("SDK call", "Bare stub call", "at most 1.3"))

@@ -1,0 +1,70 @@
+"""Memory: Redis's for a finished game, and a replica's for its watches."""
+
+import asyncio
+import statistics
+from contextlib import ExitStack
+
+import psutil
+
+from benchmarks.speed.costs import Deployment
+from benchmarks.speed.measuring import cpu_seconds, header, row, spread
+from benchmarks.speed.players import connect, new_games, next_move, run_batch
+from scurry import v1
+
+WATCHES = 10_000
+_GAMES = 500
+
+
+async def redis_memory(stack: ExitStack) -> None:
+    """All that Redis grows by: the game, its log, request ids, index entries and result."""
+    deployment = Deployment(stack)
+    redis = deployment.redis.client
+    redis.config_set("appendonly", "no")  # Its buffers are no part of a game.
+
+    async def play(board_id: str) -> float:
+        games, moves = await new_games(deployment.stub, _GAMES, board_id=board_id), 0
+        while games := [game for game in games if game.phase != v1.PHASE_FINISHED]:
+            moves += len(games)
+            games = await run_batch(deployment.stub, map(next_move, games))
+        return moves / _GAMES
+
+    await play("viva-topo")  # So that Redis has made its buffers and its shards' keys.
+    header("Finished game", "Moves", "Redis memory, kB", "Target")
+    for board_id in ("mouse-trap", "viva-topo"):
+        lengths, sizes = [], []
+        for _ in range(5):
+            before = redis.info("memory")["used_memory"]
+            lengths.append(await play(board_id))
+            sizes.append((redis.info("memory")["used_memory"] - before) / _GAMES / 1000)
+        row(board_id, round(statistics.mean(lengths)), spread(sizes, 1), "at most 16")
+
+
+async def watches(stack: ExitStack) -> None:
+    """WatchGame streams, each on a game of its own, over 100 connections."""
+    deployment = Deployment(stack)
+    memory = psutil.Process(deployment.pid).memory_info
+
+    async def report(count: int) -> None:
+        before = cpu_seconds(deployment.pid)
+        await asyncio.sleep(30)  # Two heartbeats, and one look at every game.
+        busy = (cpu_seconds(deployment.pid) - before) / 30
+        row(f"{count:,}", memory().rss >> 20, f"{busy:.1%}")
+
+    async def hold(stream: object, begun: asyncio.Event) -> None:
+        async for _ in stream:
+            begun.set()
+
+    header("Open watches", "Memory, MiB", "Share of a core while nobody moves")
+    await report(0)
+    holders = []
+    for _ in range(100):
+        stub, games = connect(deployment.target), await new_games(deployment.stub, WATCHES // 100)
+        for game in games:
+            begun = asyncio.Event()
+            stream = stub.WatchGame(v1.WatchGameRequest(game_id=game.id))
+            holders.append(asyncio.create_task(hold(stream, begun)))
+        await begun.wait()
+    await report(WATCHES)
+    assert deployment.server.metric("scurry_open_watches") == WATCHES
+    for holder in holders:
+        holder.cancel()
