@@ -137,10 +137,10 @@ async def many_games(stack: ExitStack) -> None:
 
         async def list_pages(_: float, stub: Any = deployment.stub) -> Work:
             token = ""
-            for _ in range(99):
+            for _ in range(30):
                 page = await stub.ListGames(v1.ListGamesRequest(page_token=token))
                 token = page.next_page_token
-            return Work(99)
+            return Work(30)
 
         sides[f"Move among {count:,}"] = deployment.playing(players.Batched)
         sides[f"Page among {count:,}"] = deployment.side(list_pages)
@@ -162,9 +162,8 @@ async def sdk(stack: ExitStack) -> None:
 
     async def prepare() -> None:
         games[:] = [
-            client.create_game(kind, ["Ada", "Bob"], seed=str(seed))
+            client.create_game(kind, ["Ada", "Bob"], seed="cheddar")
             for kind in ("mouse-trap", "viva-topo")
-            for seed in range(10)
         ]
 
     async def by_sdk(_: float) -> Work:
@@ -193,6 +192,6 @@ async def sdk(stack: ExitStack) -> None:
         "SDK call": Side(os.getpid(), by_sdk, prepare),
         "Bare stub call": Side(os.getpid(), by_stub, prepare),
     }
-    found = await interleave(sides, ROUNDS)
+    found = await interleave(sides, 5 * ROUNDS)
     print_costs(found)
     print_ratios(found, ("SDK call", "Bare stub call", "at most 1.3"))

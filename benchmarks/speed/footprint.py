@@ -12,7 +12,7 @@ from benchmarks.speed.players import connect, new_games, next_move, run_batch
 from scurry import v1
 
 WATCHES = 10_000
-_GAMES = 500
+_GAMES = 200
 
 
 async def redis_memory(stack: ExitStack) -> None:

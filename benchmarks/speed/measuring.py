@@ -57,7 +57,8 @@ async def interleave(sides: Mapping[str, Side], rounds: int) -> dict[str, list[R
 
 
 def spread(values: Sequence[float], digits: int = 0) -> str:
-    low, middle, high = min(values), statistics.median(values), max(values)
+    """The median, and the quartiles on either side."""
+    low, middle, high = statistics.quantiles(values, n=4, method="inclusive")
     return f"{middle:,.{digits}f} ({low:,.{digits}f} to {high:,.{digits}f})"
 
 
@@ -78,7 +79,8 @@ def header(*cells: str) -> None:
 def print_costs(found: Mapping[str, list[Round]]) -> None:
     header("Operation", "CPU, µs", "Redis CPU, µs")
     for name, rounds in found.items():
-        row(name, spread([r.cpu for r in rounds]), spread([r.redis_cpu for r in rounds]))
+        redis_cpu = spread([r.redis_cpu for r in rounds]) if rounds[0].redis_cpu else ""
+        row(name, spread([r.cpu for r in rounds]), redis_cpu)
 
 
 def print_ratios(found: Mapping[str, list[Round]], *ratios: tuple[str, str, str]) -> None:

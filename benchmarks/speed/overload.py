@@ -114,7 +114,7 @@ async def overload(stack: ExitStack) -> None:
 
 async def _flood(deployment: Deployment, method: str, kind: Any, size: int) -> None:
     side = deployment.playing(kind)
-    full_load = max([(await measure(side)).rate for _ in range(2)])
+    full_load = max([(await measure(side)).rate for _ in range(3)])
     # On a board where nothing happens, a Roll that resolves itself is always a legal move.
     kinds = [v1.SPACE_KIND_START, v1.SPACE_KIND_DANGER_ZONE, *[v1.SPACE_KIND_PLAIN] * 26]
     board = {"mouse_trap": {"spaces": [{"kind": kind} for kind in kinds]}}
@@ -145,11 +145,12 @@ async def _flood(deployment: Deployment, method: str, kind: Any, size: int) -> N
     made += deployment.server.metric("scurry_calls_total", method="Roll", code="OK")
     transport.close()
     await asyncio.sleep(1)
+    after = max([(await measure(side)).rate for _ in range(3)])
     row(
         method,
         *(f"{rate:,.0f}" for rate in (full_load, sent * size / _SECONDS, made / seconds)),
-        *(percentile_ms(flood.latencies["refused"] or [0, 0], percent) for percent in (50, 99)),
+        *(percentile_ms(flood.latencies["refused"], percent) for percent in (50, 99)),
         f"{before >> 20}, {peak >> 20}",
         "never" if flood.sent_at else f"{seconds - _SECONDS:.1f}",
-        f"{(await measure(side)).rate:,.0f}",
+        f"{after:,.0f}",
     )

@@ -76,7 +76,7 @@ class Backlog:
                         late = limits.backlogged = True
                 self._group_size = min((self._arrivals - arrivals) // 2, _LARGEST_GROUP)
                 # If gRPC turned it away, the queue is as long as it can get.
-                limits.backlogged = probe.result() is grpc.StatusCode.RESOURCE_EXHAUSTED
+                limits.backlogged = probe.result() is grpc.StatusCode.CANCELLED
                 patience = _PATIENCE_WHEN_SHEDDING if late or limits.backlogged else _PATIENCE
 
     async def _arrive(self, request: bytes, context: object) -> bytes:

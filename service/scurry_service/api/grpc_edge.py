@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import AsyncIterable, Callable
 from contextlib import aclosing
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import grpc
 from grpc_health.v1 import health, health_pb2_grpc
@@ -63,7 +63,7 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         # On by default, which lets a second server take half the calls without a word.
         "grpc.so_reuseport": int(settings.workers > 1),
         "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
-        # Past this many waiting calls gRPC refuses by itself, which is quicker but has no details.
+        # Past this many waiting calls gRPC cancels more by itself, with no word of why.
         "grpc.server.max_pending_requests": 4000,
         "grpc.server.max_pending_requests_hard_limit": 4000,
         # Find dead clients, and let clients look for a dead server.
@@ -95,13 +95,12 @@ def _handler(
     """Handlers take bytes, as gRPC answers UNKNOWN where its own decoding fails."""
 
     async def unary(request: bytes, context: Context) -> bytes:
-        if turn := backlog.join_group():
+        if method.name != "RunBatch" and (turn := backlog.join_group()):
             await turn
         try:
             return (await api.call(method, headers_of(context), request)).SerializeToString()
         except Exception as error:
-            _fail(context, error)
-            return b""
+            await _fail(context, error)
 
     async def streaming(request: bytes | AsyncIterable[bytes], context: Context) -> None:
         try:
@@ -113,7 +112,7 @@ def _handler(
                     except Exception:  # The client has gone.
                         return
         except Exception as error:
-            _fail(context, error)
+            await _fail(context, error)
 
     if method.client_streams:
         return grpc.stream_stream_rpc_method_handler(streaming)
@@ -132,8 +131,8 @@ def _certified_headers(context: Context) -> Headers:
     return _headers(context)
 
 
-def _fail(context: Context, error: Exception) -> None:
+async def _fail(context: Context, error: Exception) -> NoReturn:
+    """Aborting sends trailers alone, which gRPC's own retry policies need."""
     status = status_of(error)
-    context.set_code(_STATUS_CODES[status.code])
-    context.set_details(status.message)
-    context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
+    details = (("grpc-status-details-bin", status.SerializeToString()),)
+    await context.abort(_STATUS_CODES[status.code], status.message, details)

@@ -20,16 +20,20 @@ class Limits:
         self._max_streams = streams
         self._max_in_flight = calls_in_flight
         self._in_flight = 0
+        self._next_admission = 0.0
         self.calls_begun = 0
         self.backlogged = False  # Calls are waiting too long in the transport's own queue.
         self._streams: Counter[str] = Counter()
         # When each owner will have paid for its calls so far. It may run a second ahead.
         self._paid_until: dict[str, float] = {}
 
-    def shed_if_backlogged(self) -> None:
-        """One call at a time still gets through, so that a flood never stops all play."""
-        if self.backlogged and self._in_flight:
-            raise _overloaded()
+    def shed_if_backlogged(self, batch: bool) -> None:
+        """A trickle still gets through, so that a flood never stops all play."""
+        if self.backlogged:
+            now = time.monotonic()
+            if now < self._next_admission:
+                raise _overloaded()
+            self._next_admission = now + (0.05 if batch else 0.002)
 
     def begin_call(self, owner: str) -> None:
         if self._in_flight >= self._max_in_flight:

@@ -43,7 +43,7 @@ class Api:
         with Observation(method.name, trace_id) as seen:
             caller = self._keyring.identify(headers.get("authorization", ""))
             seen.owner = caller.owner
-            self._dispatcher.limits.shed_if_backlogged()
+            self._dispatcher.limits.shed_if_backlogged(batch=method.name == "RunBatch")
             if method.name != "RunBatch":
                 return await self._dispatcher.run(caller, method, request, seen)
             batch = await self._dispatcher.open(caller, method, request, seen)
