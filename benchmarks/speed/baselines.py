@@ -20,10 +20,8 @@ from tests.support.waiting import free_port
 _HERE = Path(__file__).parent
 
 
-def empty_call(
-    stack: ExitStack, calls: int, python: str | Path = sys.executable, **env: str
-) -> Side:
-    server = _start(stack, python, _HERE / "empty_server.py", env=os.environ | env)
+def empty_call(stack: ExitStack, calls: int, python: str | Path = sys.executable) -> Side:
+    server = _start(stack, python, _HERE / "empty_server.py")
     channel = grpc.aio.insecure_channel(f"127.0.0.1:{int(server.stdout.readline())}")
     call = channel.unary_unary("/Empty/Call")
     return Side(

@@ -32,7 +32,7 @@ from tests.support.redis_servers import RedisServer
 from tests.support.servers import Server
 
 ROUNDS = 11
-MOVES = 3200
+MOVES = 6400
 
 
 class Deployment:
@@ -81,7 +81,7 @@ async def moves(stack: ExitStack) -> None:
 
 
 async def grpc_versions(stack: ExitStack) -> None:
-    """Why an older grpcio is cheaper: it can still be told not to use the EventEngine."""
+    """What the pinned grpcio costs for each call, beside an older one."""
     folder, uv = TOOLS / "old-grpcio", ROOT / ".venv/bin/uv"
     for command in (
         [uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, folder],
@@ -90,13 +90,10 @@ async def grpc_versions(stack: ExitStack) -> None:
         await asyncio.to_thread(subprocess.run, command, check=True)
     old = folder / "bin/python"
     sides = {
-        "Empty call, pinned grpcio": baselines.empty_call(stack, MOVES),
-        "grpcio 1.66.2": baselines.empty_call(stack, MOVES, old),
-        "grpcio 1.66.2 on the EventEngine": baselines.empty_call(
-            stack, MOVES, old, GRPC_EXPERIMENTS="event_engine_listener"
-        ),
+        "Empty call, pinned grpcio": baselines.empty_call(stack, 640),
+        "grpcio 1.66.2": baselines.empty_call(stack, 640, old),
     }
-    print_costs(await interleave(sides, ROUNDS))
+    print_costs(await interleave(sides, 5 * ROUNDS))
 
 
 async def long_games(stack: ExitStack) -> None:

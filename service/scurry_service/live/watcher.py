@@ -14,6 +14,7 @@ from scurry_service.refusal import Refusal
 from scurry_service.store.base import GameKey
 
 HEARTBEAT_SECONDS = 15.0
+_BEAT_GRID = 0.25  # Heartbeats go up to this much early, to share wake-ups and socket writes.
 _RETRY_SECONDS = 0.5
 _MAX_AT_ONCE = 128
 _MAX_UPDATES_HELD = 4
@@ -37,8 +38,8 @@ class Watcher:
         self.stopped: Refusal | None = None
         self._loop = asyncio.get_running_loop()
         self._last_sent = time.monotonic()
-        self._pulse = self._loop.call_later(HEARTBEAT_SECONDS, self._beat)
         self._heartbeat_due = False
+        self._beat()
 
     def add(self, request: v1.WatchGameRequest) -> None:
         self.remove(request.game_id)
@@ -88,11 +89,12 @@ class Watcher:
             self._news.set()
 
     def _beat(self) -> None:
-        wait = self._last_sent + HEARTBEAT_SECONDS - time.monotonic()
-        if wait < 0.01:
-            wait, self._heartbeat_due = HEARTBEAT_SECONDS, True
+        now = time.monotonic()
+        due = self._last_sent + HEARTBEAT_SECONDS
+        if due - now < 1.5 * _BEAT_GRID:
+            due, self._heartbeat_due = now + HEARTBEAT_SECONDS, True
             self._news.set()
-        self._pulse = self._loop.call_later(wait, self._beat)
+        self._pulse = self._loop.call_later(due - due % _BEAT_GRID - now, self._beat)
 
     def _collect_at_hand(self) -> list[v1.WatchGameResponse | Ended]:
         messages: list[v1.WatchGameResponse | Ended] = []
