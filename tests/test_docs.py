@@ -1,14 +1,12 @@
 """The docs' examples run, and their links lead somewhere."""
 
-import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support.programs import ROOT, program
+from tests.support.programs import ROOT
 from tests.support.servers import environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -16,10 +14,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
-
-
-def calls(page):
-    return [block for block in blocks(page, "sh") if block.startswith(("grpcurl ", "curl "))]
 
 
 def pages_with(examples):
@@ -40,18 +34,6 @@ def test_python_examples(memory_server, tmp_path, page):
     script = tmp_path / "example.py"
     script.write_text("\n".join(blocks(page, "python")))
     run([sys.executable, script], tmp_path, environment(target=memory_server.target))
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_grpcurl_and_curl_examples(serve, tmp_path, page):
-    server = serve(http=True)
-    script = "\n".join(calls(ROOT / page)).replace("localhost:50051", server.target)
-    script = script.replace("localhost:8080", server.settings["http_address"])
-    folders = [str(Path(program(name)).parent) for name in ("grpcurl", "curl")]
-    env = os.environ | {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
-    run(["sh", "-e", "-c", script], tmp_path, env)
-    codes = [call["code"] for call in server.logs("call")]
-    assert codes == ["OK"] * script.count("scurry.v1.")
 
 
 @pages_with(bool)

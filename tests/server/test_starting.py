@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import sys
+from pathlib import Path
 
 import pexpect
 import pytest
@@ -9,7 +11,6 @@ import pytest
 from scurry_service.refusal import StartupError
 from scurry_service.settings import Settings
 from tests.support.playing import create
-from tests.support.programs import program
 from tests.support.redis_servers import RedisServer
 from tests.support.servers import SERVE, BareApi, environment, refusal
 from tests.support.waiting import free_port
@@ -62,14 +63,15 @@ def test_a_taken_port_is_one_line_and_never_shared(memory_server):
     assert "already in use" in complaint(grpc_address=memory_server.target)
 
 
-def test_grpcurl_can_play_through_reflection(memory_server):
-    def grpcurl(*args):
-        command = [program("grpcurl"), "-plaintext", *args]
+def test_a_client_with_no_protos_can_play_through_reflection(memory_server):
+    def buf_curl(path, *flags):
+        command = [Path(sys.executable).with_name("buf"), "curl", "--http2-prior-knowledge"]
+        command += ["--protocol", "grpc", *flags, f"http://{memory_server.target}{path}"]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
-    assert "scurry.v1.BoardService" in grpcurl(memory_server.target, "list").split()
+    assert "scurry.v1.BoardService" in buf_curl("", "--list-services").split()
     request = json.dumps({"kind": "GAME_KIND_MOUSE_TRAP", "players": [{}, {}]})
-    made = grpcurl("-d", request, memory_server.target, "scurry.v1.GameService/CreateGame")
+    made = buf_curl("/scurry.v1.GameService/CreateGame", "--data", request)
     assert json.loads(made)["game"]["phase"] == "PHASE_ROLL"
 
 
