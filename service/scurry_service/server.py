@@ -13,6 +13,7 @@ import structlog
 from prometheus_client import REGISTRY, CollectorRegistry
 
 import scurry
+from scurry._boards import BoardFile
 from scurry_service.analysis.analyst import Analyst
 from scurry_service.api.credentials import Keyring
 from scurry_service.api.dispatch import Dispatcher
@@ -140,11 +141,12 @@ def _load_boards(folder: Path | None) -> Boards:
     for file in sorted(folder.iterdir()) if folder else ():
         if file.suffix.lower() in _BOARD_FILES and not file.name.startswith("."):
             try:
-                boards.add(scurry.load_board(file))
+                written = BoardFile(file)
+                boards.add(written.board)
             except scurry.BoardFileError as error:
                 raise StartupError(str(error).replace("\n", "; ")) from None
             except Refusal as refusal:
-                raise StartupError(f"{file}: {refusal}") from None
+                raise StartupError(written.locate(*refusal.violations[0])) from None
     return boards
 
 

@@ -54,6 +54,11 @@ def test_a_bad_setting_is_one_line_and_a_flag_beats_a_variable():
     assert ("NAME:SECRET" in line, "hunter2" in line) == (True, False)
 
 
+def test_a_bad_board_in_the_folder_is_named_with_its_line(tmp_path):
+    (tmp_path / "short.yaml").write_text("game: mouse-trap\nspaces: [start]\n")
+    assert "short.yaml:2: spaces: must have 8 to 200" in complaint(boards_dir=tmp_path)
+
+
 def test_a_wrong_redis_password_is_one_line():
     with RedisServer(requirepass="right") as redis:
         assert "password" in complaint(redis_url=redis.url, redis_password="wrong")
