@@ -53,7 +53,7 @@ async def serve(settings: Settings, report_ready: Callable[[], None] | None = No
     history = History(store)
     ledger, hub = Ledger(store, history), Hub(store, history)
     ledger.on_commit = store.on_change = hub.changed
-    handlers = Handlers(settings, store, ledger, boards, analyst)
+    handlers = Handlers(settings, store, ledger, history, boards, analyst)
     limits = Limits(
         settings.max_calls_per_second, settings.max_streams, settings.max_calls_in_flight
     )

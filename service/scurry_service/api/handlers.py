@@ -12,7 +12,7 @@ from scurry_service.games.boards import Boards, check_player_count
 from scurry_service.games.history import History, game_at, record_of
 from scurry_service.games.ledger import Ledger, Outcome, receipt_for
 from scurry_service.games.table import Table
-from scurry_service.refusal import Refusal, game_not_found
+from scurry_service.refusal import Refusal
 from scurry_service.rules import catalog
 from scurry_service.settings import Settings
 from scurry_service.store.base import GameKey, Store
@@ -35,12 +35,18 @@ Response = TypeVar(
 
 class Handlers:
     def __init__(
-        self, settings: Settings, store: Store, ledger: Ledger, boards: Boards, analyst: Analyst
+        self,
+        settings: Settings,
+        store: Store,
+        ledger: Ledger,
+        history: History,
+        boards: Boards,
+        analyst: Analyst,
     ) -> None:
         self._settings = settings
         self._store = store
         self._ledger = ledger
-        self._history = History(store)
+        self._history = history
         self._boards = boards
         self._analyst = analyst
         self._bot_games_coming: Counter[str] = Counter()  # Not yet in the store's count.
@@ -130,9 +136,7 @@ class Handlers:
         async def go_back(table: Table, access: Access, request: v1.UndoRequest) -> None:
             commands.check_undo(table, request.to_version)
             key = GameKey(caller.owner, request.game_id)
-            log = await self._history.read(key, 1, request.to_version)
-            if log.stored.host_secret != table.stored.host_secret:
-                raise game_not_found(key.game_id)  # That id is another game's now.
+            log = await self._history.read_more(key, table.stored, 1, request.to_version)
             table.undo(await game_at(log))
 
         outcome = await self._ledger.run(caller, "Undo", request, go_back)

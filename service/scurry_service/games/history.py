@@ -49,6 +49,13 @@ class History:
             raise game_unreadable()
         return Log(key, stored, first, [storage.decode_entry(entry) for entry in found[1]])
 
+    async def read_more(self, key: GameKey, stored: StoredGame, first: int, last: int) -> Log:
+        """More of a game that is already in hand, and not of another made since under its id."""
+        log = await self.read(key, first, last)
+        if log.stored.host_secret != stored.host_secret:
+            raise game_not_found(key.game_id)
+        return log
+
     async def page(self, log: Log) -> tuple[list[bytes], int]:
         """The events of as many whole versions as fit in a page, and the last such version."""
         events: list[bytes] = []
@@ -85,9 +92,7 @@ class History:
         seated_at = log.entries[0].seated_at
         if seated_at == log.stored.seated_at:
             return [player.name for player in log.stored.game.players]
-        seating = await self.read(log.key, seated_at, seated_at)
-        if seating.stored.host_secret != log.stored.host_secret:  # Made again meanwhile.
-            raise game_not_found(log.key.game_id)
+        seating = await self.read_more(log.key, log.stored, seated_at, seated_at)
         return list(seating.entries[0].names)
 
 

@@ -17,7 +17,9 @@ _GAME, _EVENTS = v1.RollResponse.GAME_FIELD_NUMBER, v1.RollResponse.EVENTS_FIELD
 
 
 def timestamp(time: int) -> Timestamp:
-    return Timestamp(seconds=time // SECOND, nanos=time % SECOND * 1000)
+    message = Timestamp()
+    set_time(message, time)
+    return message
 
 
 def set_time(field: Timestamp, time: int) -> None:
